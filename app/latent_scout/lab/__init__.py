@@ -1,0 +1,1 @@
+"""Experiments. Only the command line imports them."""

@@ -1,0 +1,1 @@
+"""Every figure, defined once for the dashboard, reports, experiments and the notebook."""
