@@ -55,6 +55,8 @@ class Method:
     draw: Callable[[Context, Any, int], list[Diagnostics]]
     # work(params, dim, history length): about how many multiply-adds one draw takes.
     work: Callable[[Any, int, int], float]
+    # The same for what the first draw must add to history.memo.
+    setup_work: Callable[[Any, History], float] = lambda params, history: 0
     follows_router: bool = False  # each draw, taken alone, is distributed as the router
     uses_labels: bool = False
     notes: Callable[[Any, int], list[str]] = lambda params, dim: []
@@ -62,11 +64,21 @@ class Method:
 
 # A Gaussian random number costs about as much as this many multiply-adds of a matrix product.
 RANDOM_WORK = 100
+_MAX_POOL_VALUES = 2**24
+
+
+def pool_work(count: int, dim: int, work_each: float) -> float:
+    """The work of drawing and scoring candidates; infinite for a pool too large to hold."""
+    return count * (dim * RANDOM_WORK + work_each) if count * dim <= _MAX_POOL_VALUES else np.inf
 
 
 def parameter(default: Any, description: str, **bounds: float) -> Any:
     """A field of a method's parameters. `bounds` are among gt, ge, lt and le."""
     return field(default=default, metadata={"description": description, **bounds})
+
+
+def pool_size(description: str) -> Any:
+    return parameter(64, description, ge=1, le=65_536)
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,8 @@ _philox = _Philox()
 
 def gaussian_quantile(uniform: np.ndarray) -> np.ndarray:
     """Map [0, 1] to N(0, 1). The ends give finite values."""
-    return ndtri(np.clip(uniform, _TINY, 1 - 2 * _TINY))
+    inside = uniform.clip(_TINY, 1 - 2 * _TINY)
+    return ndtri(inside, out=inside)
 
 
 class Stream:
@@ -42,7 +43,7 @@ class Stream:
         """One N(0, I) row for each of n consecutive samples."""
         counts = -(-dim // _WORDS_PER_COUNT)
         uniform = self._seek((first_id * counts, 0, 0, 0)).random((n, counts * _WORDS_PER_COUNT))
-        return ndtri(uniform[:, :dim] + _TINY * (uniform[:, :dim] == 0))
+        return gaussian_quantile(uniform[:, :dim])
 
     def _seek(self, counter: tuple[int, int, int, int]) -> np.random.Generator:
         generator = _philox.generator

@@ -1,0 +1,42 @@
+"""Settings. Each is also an environment variable: `port` is LATENT_SCOUT_PORT."""
+
+from typing import Any
+
+from pydantic import Field, PositiveInt, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from latent_scout.errors import InvalidInput
+
+ENV_PREFIX = "LATENT_SCOUT_"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix=ENV_PREFIX, env_ignore_empty=True, frozen=True)
+
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=0, le=65535)
+    store: str = "latent-scout.db"
+    workers: PositiveInt = 1
+    api_key: SecretStr | None = None
+
+    max_dim: PositiveInt = 16_384
+    max_dense_dim: PositiveInt = 2_048
+    max_body_bytes: PositiveInt = 64 * 2**20
+    max_session_samples: PositiveInt = 100_000
+    max_round_values: PositiveInt = 2**24  # samples × d in one round of a session
+    max_request_samples: PositiveInt = 2**18
+    max_request_values: PositiveInt = 2**24  # samples × d in one request
+    max_request_work: float = Field(5e11, gt=0)  # estimated multiply-adds
+
+    cache_bytes: PositiveInt = 160 * 2**20
+    study_cache_bytes: PositiveInt = 128 * 2**20
+
+
+def load_settings(**options: Any) -> Settings:
+    """Options that are not None win over the environment."""
+    try:
+        return Settings(**{name: value for name, value in options.items() if value is not None})
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = str(first["loc"][0])
+        raise InvalidInput(first["msg"], f"{name} ({ENV_PREFIX}{name.upper()})") from None

@@ -1,0 +1,64 @@
+"""What a database must provide. The SQL itself is shared, and uses ? for parameters."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+Row = tuple[Any, ...]
+_ROWS_A_STATEMENT = 256
+
+
+class Stale(Exception):
+    """Another process changed what this transaction relied on. Running it again will work."""
+
+
+class Database(ABC):
+    """One connection."""
+
+    @abstractmethod
+    def query(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
+        """Run one statement, and return its rows if it has any."""
+
+    @abstractmethod
+    def lock_sessions(self, ids: Sequence[str]) -> None:
+        """Keep other writers off these sessions until the transaction ends."""
+
+    def query_values(self, sql: str, rows: Sequence[Row]) -> list[Row]:
+        """Run a statement whose `{values}` stands for the rows, a few hundred at a time.
+
+        One statement for many rows also takes the GIL back once, instead of once a row.
+        """
+        found: list[Row] = []
+        for chunk in chunks(rows, _ROWS_A_STATEMENT):
+            one = f"({','.join('?' * len(chunk[0]))})"
+            statement = sql.format(values="VALUES " + ",".join([one] * len(chunk)))
+            found += self.query(statement, [value for row in chunk for value in row])
+        return found
+
+    def insert(self, table: str, rows: Sequence[Row]) -> None:
+        """Add rows that have every column of the table, in order."""
+        self.query_values(f"INSERT INTO {table} {{values}}", rows)
+
+
+class Store(ABC):
+    """Safe to share between threads. A failure is raised as `Unavailable`, a lost race as `Stale`."""
+
+    @abstractmethod
+    def read(self) -> AbstractContextManager[Database]:
+        """A connection on which each statement sees what is committed by then."""
+
+    @abstractmethod
+    def snapshot(self) -> AbstractContextManager[Database]:
+        """A connection that sees one moment throughout, and blocks no writer."""
+
+    @abstractmethod
+    def write(self) -> AbstractContextManager[Database]:
+        """A transaction, which is on disk once the block ends without an error."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+def chunks(items: Sequence[Any], size: int) -> Iterator[Sequence[Any]]:
+    return (items[start : start + size] for start in range(0, len(items), size))

@@ -1,0 +1,102 @@
+"""The queries that read sessions, their logs and their studies."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from latent_scout.store.base import Database
+from latent_scout.store.schema import Event, ReceiptRow, SessionRow, StudyRow
+
+WHOLE_LOG = 2**62  # a seq beyond any log's end
+
+
+class Head(NamedTuple):
+    """Where a session's log ends."""
+
+    key: int
+    dim: int
+    round: int
+    seq: int
+    next_id: int
+
+
+def heads(db: Database, ids: Iterable[str]) -> dict[str, Head]:
+    rows = db.query_values(
+        """SELECT s.id, s.key, s.dim, e.round, e.seq, e.next_id
+        FROM ({values}) AS wanted CROSS JOIN sessions s CROSS JOIN events e
+        WHERE s.id = wanted.column1 AND e.session = s.key AND (e.round, e.seq) = (
+            SELECT round, seq FROM events WHERE session = s.key
+            ORDER BY round DESC, seq DESC LIMIT 1)""",
+        [(session_id,) for session_id in ids],
+    )
+    return {row[0]: Head._make(row[1:]) for row in rows}
+
+
+def sessions(db: Database, keys: Iterable[int]) -> list[SessionRow]:
+    rows = db.query_values(
+        "SELECT s.* FROM ({values}) AS wanted CROSS JOIN sessions s WHERE s.key = wanted.column1",
+        [(key,) for key in keys],
+    )
+    return [SessionRow._make(row) for row in rows]
+
+
+def session_page(
+    db: Database, filters: dict[str, str], limit: int, offset: int
+) -> tuple[list[SessionRow], int]:
+    """The sessions whose columns equal `filters`, oldest first, and how many there are in all."""
+    where = " AND ".join(f"{column} = ?" for column in filters) or "TRUE"
+    values = list(filters.values())
+    [(total,)] = db.query(f"SELECT count(*) FROM sessions WHERE {where}", values)
+    rows = db.query(
+        f"SELECT * FROM sessions WHERE {where} ORDER BY key LIMIT ? OFFSET ?",
+        [*values, limit, offset],
+    )
+    return [SessionRow._make(row) for row in rows], total
+
+
+def events(
+    db: Database, spans: Sequence[tuple[int, int, int, int]], floats: bool = True
+) -> list[Event]:
+    """For each (session key, round, first seq, last seq), those events, each round's in order."""
+    columns = ", ".join(f"e.{name}" for name in Event._fields[:-1])
+    rows = db.query_values(
+        f"""SELECT {columns}, {"e.floats" if floats else "NULL"}
+        FROM ({{values}}) AS wanted CROSS JOIN events e
+        WHERE e.session = wanted.column1 AND e.round = wanted.column2
+            AND e.seq BETWEEN wanted.column3 AND wanted.column4""",
+        spans,
+    )
+    rows.sort()
+    return [Event._make(row) for row in rows]
+
+
+def round_of_sample(db: Database, session_key: int, sample_id: int) -> int | None:
+    found = db.query(
+        """SELECT round FROM events WHERE session = ? AND seq = 0 AND next_id <= ?
+        ORDER BY round DESC LIMIT 1""",
+        (session_key, sample_id),
+    )
+    return found[0][0] if found else None
+
+
+def label_events(db: Database, study_key: int, before: int, limit: int) -> list[Event]:
+    """A study's events that brought new labels, newest first, from below a position."""
+    rows = db.query(
+        """SELECT * FROM events e WHERE study = ? AND position < ?
+        AND EXISTS (SELECT 1 FROM sessions WHERE key = e.session)
+        ORDER BY position DESC LIMIT ?""",
+        (study_key, before, limit),
+    )
+    return [Event._make(row) for row in rows]
+
+
+def study(db: Database, name: str) -> StudyRow | None:
+    found = db.query("SELECT * FROM studies WHERE name = ?", (name,))
+    return StudyRow._make(found[0]) if found else None
+
+
+def receipts(db: Database, keys: Iterable[bytes]) -> dict[bytes, ReceiptRow]:
+    rows = db.query_values(
+        "SELECT r.* FROM ({values}) AS wanted CROSS JOIN receipts r WHERE r.key = wanted.column1",
+        [(key,) for key in keys],
+    )
+    return {row[0]: ReceiptRow._make(row) for row in rows}
