@@ -1,8 +1,9 @@
 """Settings. Each is also an environment variable: `port` is LATENT_SCOUT_PORT."""
 
+import re
 from typing import Any
 
-from pydantic import Field, PositiveInt, SecretStr, ValidationError
+from pydantic import Field, PositiveInt, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from latent_scout.errors import InvalidInput
@@ -30,6 +31,14 @@ class Settings(BaseSettings):
 
     cache_bytes: PositiveInt = 160 * 2**20
     study_cache_bytes: PositiveInt = 128 * 2**20
+
+    @field_validator("api_key", mode="before")
+    @classmethod
+    def _fits_a_header(cls, key: str | None) -> str | None:
+        """A key that was read from a file ends in a line break, which no header can carry."""
+        if key is not None and not re.fullmatch(r"[!-~]+", key := key.strip()):
+            raise ValueError("must be printable ASCII, with no spaces")
+        return key
 
 
 def load_settings(**options: Any) -> Settings:

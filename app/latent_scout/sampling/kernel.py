@@ -60,7 +60,7 @@ def _reject(
     cap, attempts = params.max_rejection_attempts, 0
     while attempts < min(cap, _SINGLE_ATTEMPTS):
         attempts += 1
-        u = rng.standard_normal(repulsion.dim)
+        u = rng.standard_normal((repulsion.dim,))
         density = repulsion.at_point(u, sigma)
         if rng.random() < params.weight(density):
             return u, density, attempts, False

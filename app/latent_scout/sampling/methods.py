@@ -1,6 +1,7 @@
 """Every method, by name. A new method is one file, and one line here."""
 
 from latent_scout.sampling.elliptical import ELLIPTICAL, ELLIPTICAL_ANGULAR
+from latent_scout.sampling.guided import GUIDED
 from latent_scout.sampling.iid import IID
 from latent_scout.sampling.kernel import KERNEL_REWEIGHTED, KERNEL_SIR
 from latent_scout.sampling.qmc import QMC
@@ -8,6 +9,7 @@ from latent_scout.sampling.qmc import QMC
 METHODS = {
     method.name: method
     for method in (
+        GUIDED,
         IID,
         QMC,
         ELLIPTICAL,
@@ -16,4 +18,4 @@ METHODS = {
         KERNEL_SIR,
     )
 }
-DEFAULT_METHOD = KERNEL_REWEIGHTED.name
+DEFAULT_METHOD = GUIDED.name

@@ -65,7 +65,7 @@ class Router:
 
     @cached_property
     def _live(self) -> np.ndarray:
-        return self.factor != 0 if self.is_diagonal else self.factor.any(axis=0)
+        return self.factor != 0 if self.is_diagonal else np.abs(self.factor).max(axis=0) > 0
 
     @cached_property
     def _inverse(self) -> np.ndarray:

@@ -16,6 +16,8 @@ class Stale(Exception):
 class Database(ABC):
     """One connection."""
 
+    Error: type[Exception]  # what its driver raises
+
     @abstractmethod
     def query(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
         """Run one statement, and return its rows if it has any."""
@@ -42,7 +44,7 @@ class Database(ABC):
 
 
 class Store(ABC):
-    """Safe to share between threads. A failure is raised as `Unavailable`, a lost race as `Stale`."""
+    """Thread-safe. A failure is raised as `Unavailable`, and a lost race as `Stale`."""
 
     @abstractmethod
     def read(self) -> AbstractContextManager[Database]:

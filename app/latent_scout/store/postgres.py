@@ -21,6 +21,8 @@ _RACES = (
 
 
 class _Connection(Database):
+    Error = psycopg.Error
+
     def __init__(self, raw: psycopg.Connection) -> None:
         self.raw = raw
 

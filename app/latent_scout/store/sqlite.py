@@ -16,6 +16,8 @@ _BUSY_SECONDS = 30
 
 
 class _Connection(Database):
+    Error = sqlite3.Error
+
     def __init__(self, path: Path) -> None:
         self.raw = sqlite3.connect(
             path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False

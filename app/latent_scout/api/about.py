@@ -1,0 +1,33 @@
+"""What the service offers, and whether it is up."""
+
+from fastapi import Response
+
+from latent_scout.api import replies
+from latent_scout.api.replies import Json
+from latent_scout.api.routing import new_router
+from latent_scout.sampling.methods import DEFAULT_METHOD, METHODS
+from latent_scout.sessions.config import params_adapter
+
+router = new_router("service")
+
+
+@router.get("/v1/methods", response_model=replies.Methods)
+async def list_methods() -> Response:
+    """The sampling methods, each with the schema of its parameters."""
+    methods = [
+        {
+            "name": method.name,
+            "summary": method.summary,
+            "follows_router": method.follows_router,
+            "uses_labels": method.uses_labels,
+            "params": params_adapter(method.name).json_schema() | {"additionalProperties": False},
+        }
+        for method in METHODS.values()
+    ]
+    return Json({"default": DEFAULT_METHOD, "methods": methods})
+
+
+@router.get("/healthz")
+async def liveness() -> dict[str, str]:
+    """The process is running."""
+    return {"status": "ok"}

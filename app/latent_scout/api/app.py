@@ -1,0 +1,59 @@
+"""Put the service together."""
+
+import gc
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI
+
+from latent_scout.api import about, credit, openapi, session_reads, session_writes, study_writes
+from latent_scout.api.access import Access
+from latent_scout.api.problems import handle_errors
+from latent_scout.sessions.service import Service
+from latent_scout.settings import Settings, load_settings
+
+# The busiest routes are matched first.
+_ROUTE_MODULES = (
+    session_writes,
+    study_writes,
+    session_reads,
+    credit,
+    about,
+)
+
+
+def create_app(settings: Settings | None = None) -> FastAPI:
+    settings = settings or load_settings()
+    api_key = settings.api_key.get_secret_value() if settings.api_key else None
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Any]]:
+        with closing(Service(settings)) as service:
+            _keep_pauses_short()
+            yield {"service": service}
+
+    app = FastAPI(
+        title="latent-scout",
+        summary="Picks a generator's next latent, so that fewer decodes find more strategies.",
+        version=version("latent-scout"),
+        routes=[route for module in _ROUTE_MODULES for route in module.router.routes],
+        lifespan=lifespan,
+        redoc_url=None,
+    )
+    handle_errors(app)
+    app.add_middleware(Access, api_key=api_key)
+    generated = app.openapi
+    app.openapi = cache(lambda: openapi.complete(generated(), bool(api_key)))  # type: ignore[method-assign]
+    return app
+
+
+def _keep_pauses_short() -> None:
+    # A small request takes the GIL dozens of times, and each could wait out a bulk call's turn.
+    sys.setswitchinterval(0.0005)
+    # Cached sessions are many objects with no cycles, which the collector need not keep walking.
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 100)

@@ -1,0 +1,67 @@
+"""Every error leaves in one shape (RFC 9457). It names the field, and never echoes the input."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from latent_scout.api.replies import Json
+from latent_scout.errors import InvalidInput, ScoutError, Unavailable
+
+MEDIA_TYPE = "application/problem+json"
+_LONGEST_NAME = 64
+log = logging.getLogger(__name__)
+
+
+def problem(
+    status: int, detail: str, field: str | None = None, headers: Mapping[str, str] | None = None
+) -> Json:
+    title = HTTPStatus(status).phrase
+    body = {
+        "type": "about:blank",
+        "title": title,
+        "status": status,
+        "detail": detail,
+        "field": field,
+    }
+    retry = {"Retry-After": "1"} if status in (429, 503) else {}
+    return Json(body, status, {**retry, **(headers or {})}, MEDIA_TYPE)
+
+
+def invalid(errors: Sequence[Mapping[str, Any]], skip: int = 0) -> InvalidInput:
+    """The first of pydantic's errors. `skip` drops leading parts of its location."""
+    # A misspelt field explains a missing one.
+    error = next((e for e in errors if e["type"] == "extra_forbidden"), errors[0])
+    cause = error.get("ctx", {}).get("error")
+    if isinstance(cause, InvalidInput):
+        message = cause.message
+    elif error["type"] == "extra_forbidden":
+        message = "is not a field of this request. Check its spelling against /docs"
+    else:
+        message = error["msg"].removeprefix("Value error, ")
+    parts = (f"[{p}]" if type(p) is int else f".{p[:_LONGEST_NAME]}" for p in error["loc"][skip:])
+    return InvalidInput(message, "".join(parts).removeprefix(".") or None)
+
+
+def handle_errors(app: FastAPI) -> None:
+    @app.exception_handler(ScoutError)
+    async def refused(request: Request, error: ScoutError) -> Json:
+        if isinstance(error, Unavailable):
+            log.warning("%s (%s)", error, error.__cause__)
+        return problem(error.status, str(error), error.field)
+
+    @app.exception_handler(RequestValidationError)
+    async def bad_parameter(request: Request, error: RequestValidationError) -> Json:
+        return await refused(request, invalid(error.errors(), skip=1))
+
+    @app.exception_handler(HTTPException)
+    async def no_route(request: Request, error: HTTPException) -> Json:
+        return problem(error.status_code, error.detail, headers=error.headers)
+
+    @app.exception_handler(Exception)
+    async def crashed(request: Request, error: Exception) -> Json:
+        return problem(500, "The server failed unexpectedly. Its log has the cause")

@@ -1,0 +1,1 @@
+"""Open, draw and label. One session is the B = 1 case of many."""

@@ -1,0 +1,81 @@
+"""Run jobs as one transaction, on the calling thread."""
+
+from collections.abc import Sequence
+
+from latent_scout.errors import ScoutError, Unavailable
+from latent_scout.sessions.cache import SessionCache
+from latent_scout.sessions.job import Job, RunAlone, WaitFor
+from latent_scout.sessions.work import Work
+from latent_scout.settings import Settings
+from latent_scout.store import Stale, Store, reads, writes
+from latent_scout.store.base import Database
+from latent_scout.studies.models import Models
+
+_MOST_RACES = 8
+
+
+class _Spoiled(Exception):
+    """A job failed halfway through its changes, so the others must start again without it."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+
+
+class Runner:
+    def __init__(self, store: Store, models: Models, settings: Settings) -> None:
+        self._store, self._models, self._settings = store, models, settings
+        self._cache = SessionCache(settings.cache_bytes)
+
+    def run(self, jobs: Sequence[Job]) -> None:
+        """Leave a result or an error on each job. No other thread may have their sessions."""
+        races = 0
+        while jobs:
+            try:
+                # A slow job computes first and locks after, so that it holds up nobody else.
+                work = (
+                    self._unlocked(jobs[0]) if jobs[0].alone and not races else self._locked(jobs)
+                )
+                self._cache.put(work.sessions.values())
+                return
+            except _Spoiled as spoiled:
+                jobs = [job for job in jobs if job is not spoiled.job]
+            except Exception as error:
+                races += 1
+                if not isinstance(error, Stale) or races > _MOST_RACES:
+                    busy = Unavailable(
+                        "Other writers kept changing this. The request can be retried"
+                    )
+                    for job in jobs:
+                        job.error = busy if isinstance(error, Stale) else error
+                    return
+
+    def _locked(self, jobs: Sequence[Job]) -> Work:
+        with self._store.write() as db:
+            db.lock_sessions([id for job in jobs for id in job.session_ids])
+            work = self._operate(db, jobs)
+            writes.apply(db, work.changes)
+        return work
+
+    def _unlocked(self, job: Job) -> Work:
+        with self._store.read() as db:
+            work = self._operate(db, [job])
+        if work.changes:
+            with self._store.write() as db:
+                db.lock_sessions(list(job.session_ids))
+                if reads.heads(db, job.session_ids) != work.heads:
+                    raise Stale
+                writes.apply(db, work.changes)
+        return work
+
+    def _operate(self, db: Database, jobs: Sequence[Job]) -> Work:
+        work = Work(db, jobs, self._cache, self._models, self._settings)
+        for job in jobs:
+            try:
+                job.result, job.error = work.run(job), None
+            except (Stale, db.Error):
+                raise
+            except Exception as error:
+                job.error = error
+                if work.has_mutated or not isinstance(error, ScoutError | RunAlone | WaitFor):
+                    raise _Spoiled(job) from error
+        return work

@@ -1,0 +1,143 @@
+"""The two clients."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, ClassVar, Generic, TypeVar
+from urllib.parse import quote
+
+import httpx
+
+from latent_scout_client._arrays import ArrayLike
+from latent_scout_client._plans import Connection, Plan, awaitable, blocking
+from latent_scout_client._results import Credit, build
+from latent_scout_client._session import AsyncSession, Session, router_fields
+from latent_scout_client._study import AsyncStudy, Study
+
+SessionT = TypeVar("SessionT")
+StudyT = TypeVar("StudyT")
+
+
+class ClientPlans(Generic[SessionT, StudyT]):
+    _http_kind: ClassVar[Any]
+    _session_kind: Callable[[Connection, dict[str, Any]], SessionT]
+    _study_kind: Callable[[Connection, str], StudyT]
+
+    def __init__(
+        self,
+        url: str = "http://127.0.0.1:8000",
+        *,
+        api_key: str | None = None,
+        timeout: float = 120.0,
+        retry_for: float = 60.0,
+        **httpx_options: Any,
+    ) -> None:
+        """`api_key` defaults to LATENT_SCOUT_API_KEY.
+
+        A call that gets no answer within `timeout` seconds, or finds the server busy, is retried
+        for up to `retry_for` seconds. Other options, such as `verify`, go to httpx.
+        """
+        key = (os.environ.get("LATENT_SCOUT_API_KEY", "") if api_key is None else api_key).strip()
+        limits = httpx.Timeout(timeout, connect=min(timeout, 5.0))
+        http = self._http_kind(base_url=url, timeout=limits, **httpx_options)
+        if key:
+            http.headers["Authorization"] = f"Bearer {key}"
+        self._connection = Connection(http, retry_for)
+
+    def study(self, name: str) -> StudyT:
+        """A handle, with no request: a study exists once it has a session."""
+        return self._study_kind(self._connection, name)
+
+    def _session(
+        self,
+        prompt: str | None = None,
+        *,
+        mu: ArrayLike,
+        L: ArrayLike = None,
+        cov: ArrayLike = None,
+        std: ArrayLike = None,
+        logvar: ArrayLike = None,
+        study: str | None = None,
+        method: str | None = None,
+        params: Mapping[str, Any] | None = None,
+        seed: int | None = None,
+        strategies: Iterable[str | int] | None = None,
+    ) -> Plan[SessionT]:
+        """Open a prompt's session, or rejoin it. Give `mu` and one of the other four."""
+        body = router_fields(mu, L, cov, std, logvar)
+        body.update(prompt=prompt, study=study, method=method, params=params)
+        body.update(seed=seed, strategies=strategies)
+        reply = yield from self._connection.call("POST", "/v1/sessions", body)
+        return self._session_kind(self._connection, reply)
+
+    def _get_session(self, id: str) -> Plan[SessionT]:
+        reply = yield from self._connection.call("GET", f"/v1/sessions/{quote(id, safe='')}")
+        return self._session_kind(self._connection, reply)
+
+    def _sessions(
+        self, *, study: str | None = None, prompt: str | None = None
+    ) -> Plan[list[dict[str, Any]]]:
+        """The description and coverage of every session that matches, oldest first."""
+        found: list[dict[str, Any]] = []
+        while True:
+            page = yield from self._connection.call(
+                "GET", "/v1/sessions", study=study, prompt=prompt, offset=len(found), limit=1000
+            )
+            found += page["sessions"]
+            if len(found) >= page["total"]:
+                return found
+
+    def _methods(self) -> Plan[list[dict[str, Any]]]:
+        return (yield from self._connection.call("GET", "/v1/methods"))["methods"]
+
+    def _credit(
+        self, states: Iterable[Iterable[Any]], rewards: Iterable[Iterable[float]] | None = None
+    ) -> Plan[Credit]:
+        """Marginal coverage credit for one rollout: policies × steps, whose lengths may differ."""
+        body = {"states": states, "rewards": rewards}
+        return build(Credit, (yield from self._connection.call("POST", "/v1/credit", body)))
+
+
+_Sync = ClientPlans[Session, Study]
+_Async = ClientPlans[AsyncSession, AsyncStudy]
+
+
+class Client(_Sync):
+    """Talks to a latent-scout server. Threads may share one."""
+
+    _http_kind, _session_kind, _study_kind = httpx.Client, Session, Study
+
+    session = blocking(_Sync._session)
+    get_session = blocking(_Sync._get_session)
+    sessions = blocking(_Sync._sessions)
+    methods = blocking(_Sync._methods)
+    credit = blocking(_Sync._credit)
+
+    def close(self) -> None:
+        self._connection.http.close()
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+
+class AsyncClient(_Async):
+    """The same calls as `Client`, to be awaited under asyncio."""
+
+    _http_kind, _session_kind, _study_kind = httpx.AsyncClient, AsyncSession, AsyncStudy
+
+    session = awaitable(_Async._session)
+    get_session = awaitable(_Async._get_session)
+    sessions = awaitable(_Async._sessions)
+    methods = awaitable(_Async._methods)
+    credit = awaitable(_Async._credit)
+
+    async def aclose(self) -> None:
+        await self._connection.http.aclose()
+
+    async def __aenter__(self) -> "AsyncClient":
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self.aclose()

@@ -1,0 +1,106 @@
+"""The calls on one study."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+from urllib.parse import quote
+
+from latent_scout_client import _results
+from latent_scout_client._arrays import ArrayLike
+from latent_scout_client._errors import InvalidRequestError
+from latent_scout_client._plans import Connection, Plan, awaitable, blocking
+from latent_scout_client._results import BulkDraw, Coverage, build
+from latent_scout_client._session import Dtype, router_fields
+
+
+class StudyPlans:
+    def __init__(self, connection: Connection, name: str) -> None:
+        if name in ("", ".", "..") or "/" in name:  # these would name another route
+            raise InvalidRequestError(
+                "study: must be letters, digits, '.', '_' and '-'", field="study"
+            )
+        self._connection = connection
+        self.name = name
+        self._path = f"/v1/studies/{quote(name)}"
+
+    def __repr__(self) -> str:
+        return f"<study {self.name}>"
+
+    def _next(
+        self,
+        prompts: Iterable[str],
+        *,
+        mu: ArrayLike = None,
+        L: ArrayLike = None,
+        cov: ArrayLike = None,
+        std: ArrayLike = None,
+        logvar: ArrayLike = None,
+        n: int = 1,
+        round: int | None = None,
+        method: str | None = None,
+        params: Mapping[str, Any] | None = None,
+        seed: int | None = None,
+        strategies: Iterable[str | int] | None = None,
+        worker: str | int | None = None,
+        dtype: Dtype | None = None,
+    ) -> Plan[BulkDraw]:
+        """Draw n latents for each of B prompts. A router that has moved needs a later `round`."""
+        if isinstance(prompts, str):
+            raise InvalidRequestError("prompts: must be a list of prompts", field="prompts")
+        prompts = list(prompts)
+        body = router_fields(mu, L, cov, std, logvar)
+        body.update(prompts=prompts, n=n, round=round, method=method, params=params, seed=seed)
+        body.update(strategies=strategies, worker=worker, dtype=dtype, encoding="base64")
+        reply = yield from self._connection.call("POST", f"{self._path}/next", body)
+        return _results.drawn(BulkDraw, reply, prompts=prompts)
+
+    def _label(
+        self,
+        draw: BulkDraw,
+        labels: Iterable[Iterable[Any]],
+        *,
+        failed: Iterable[Iterable[int]] | None = None,
+        overwrite: bool = False,
+    ) -> Plan[list[Coverage]]:
+        """B × n labels. `failed` lists each prompt's undecoded ids, whose labels are ignored."""
+        body: dict[str, Any] = {"prompts": draw.prompts, "ids": draw.ids, "labels": labels}
+        if failed is not None:
+            body |= _without_failed(draw, labels, failed)
+        body["overwrite"] = overwrite
+        reply = yield from self._connection.call("POST", f"{self._path}/labels", body)
+        return [build(Coverage, summary) for summary in reply]
+
+    def _delete(self) -> Plan[None]:
+        """Delete the study, with its sessions and what it has learned."""
+        yield from self._connection.call("DELETE", self._path)
+
+
+def _without_failed(
+    draw: BulkDraw, labels: Iterable[Iterable[Any]], failed: Iterable[Iterable[int]]
+) -> dict[str, Any]:
+    gone = [{int(i) for i in row} for row in failed]
+    try:
+        rows = [
+            {i: label for i, label in zip(ids, own, strict=True) if i not in lost}
+            for ids, own, lost in zip(draw.ids.tolist(), labels, gone, strict=True)
+        ]
+    except ValueError:
+        raise InvalidRequestError(
+            f"labels must have the draw's shape, {draw.ids.shape}, and failed a row for each prompt"
+        ) from None
+    return {"ids": map(list, rows), "labels": [row.values() for row in rows], "failed": gone}
+
+
+class Study(StudyPlans):
+    """A named group of sessions that learn from each other, from `Client.study`."""
+
+    next = blocking(StudyPlans._next)
+    label = blocking(StudyPlans._label)
+    delete = blocking(StudyPlans._delete)
+
+
+class AsyncStudy(StudyPlans):
+    """A named group of sessions that learn from each other, from `AsyncClient.study`."""
+
+    next = awaitable(StudyPlans._next)
+    label = awaitable(StudyPlans._label)
+    delete = awaitable(StudyPlans._delete)
