@@ -77,12 +77,24 @@ class ClientPlans(Generic[SessionT, StudyT]):
         self, *, study: str | None = None, prompt: str | None = None
     ) -> Plan[list[dict[str, Any]]]:
         """The description and coverage of every session that matches, oldest first."""
+        return (yield from self._every_page("sessions", study=study, prompt=prompt))
+
+    def _studies(self) -> Plan[list[dict[str, Any]]]:
+        """The name, size and times of every study."""
+        return (yield from self._every_page("studies"))
+
+    def _compare(self, study: str, baseline: str) -> Plan[dict[str, Any]]:
+        """One study's coverage against another's, paired by prompt where they share prompts."""
+        names = {"study": study, "baseline": baseline}
+        return (yield from self._connection.call("GET", "/v1/compare", None, **names))
+
+    def _every_page(self, kind: str, **filters: Any) -> Plan[list[dict[str, Any]]]:
         found: list[dict[str, Any]] = []
         while True:
             page = yield from self._connection.call(
-                "GET", "/v1/sessions", study=study, prompt=prompt, offset=len(found), limit=1000
+                "GET", f"/v1/{kind}", offset=len(found), limit=1000, **filters
             )
-            found += page["sessions"]
+            found += page[kind]
             if len(found) >= page["total"]:
                 return found
 
@@ -109,6 +121,8 @@ class Client(_Sync):
     session = blocking(_Sync._session)
     get_session = blocking(_Sync._get_session)
     sessions = blocking(_Sync._sessions)
+    studies = blocking(_Sync._studies)
+    compare = blocking(_Sync._compare)
     methods = blocking(_Sync._methods)
     credit = blocking(_Sync._credit)
 
@@ -130,6 +144,8 @@ class AsyncClient(_Async):
     session = awaitable(_Async._session)
     get_session = awaitable(_Async._get_session)
     sessions = awaitable(_Async._sessions)
+    studies = awaitable(_Async._studies)
+    compare = awaitable(_Async._compare)
     methods = awaitable(_Async._methods)
     credit = awaitable(_Async._credit)
 

@@ -69,6 +69,10 @@ class StudyPlans:
         reply = yield from self._connection.call("POST", f"{self._path}/labels", body)
         return [build(Coverage, summary) for summary in reply]
 
+    def _report(self, round: int | None = None) -> Plan[dict[str, Any]]:
+        """Coverage across prompts, label frequencies and the diagnosis."""
+        return (yield from self._connection.call("GET", self._path, round=round))
+
     def _delete(self) -> Plan[None]:
         """Delete the study, with its sessions and what it has learned."""
         yield from self._connection.call("DELETE", self._path)
@@ -95,6 +99,7 @@ class Study(StudyPlans):
 
     next = blocking(StudyPlans._next)
     label = blocking(StudyPlans._label)
+    report = blocking(StudyPlans._report)
     delete = blocking(StudyPlans._delete)
 
 
@@ -103,4 +108,5 @@ class AsyncStudy(StudyPlans):
 
     next = awaitable(StudyPlans._next)
     label = awaitable(StudyPlans._label)
+    report = awaitable(StudyPlans._report)
     delete = awaitable(StudyPlans._delete)
