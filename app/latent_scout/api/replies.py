@@ -137,8 +137,8 @@ class Credit(Reply):
     rewards: list[list[float]] | None
     support: int
     entropy: float
-    overlap: float | None
-    unique_fraction: float | None
+    overlap: float
+    unique_fraction: float
 
 
 class WorkerCredit(Credit):

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.linalg.blas import dger
 
 from latent_scout.sampling.history import History
 
@@ -23,7 +24,7 @@ class InverseDesign:
             root = np.linalg.cholesky(ridge * np.eye(self.count) + rows @ rows.T)
             self._thin.extend(np.linalg.solve(root, rows) / math.sqrt(ridge))
         # Building it again each time the rows double costs little, and sheds rounding error.
-        self._rebuild_at = dim if self._dense is None else 2 * self.count + 64
+        self._rebuild_at = 2 * max(self.count, dim) + 64
 
     @property
     def nbytes(self) -> int:
@@ -43,9 +44,13 @@ class InverseDesign:
         for row in rows:
             if self._dense is not None:
                 solved = self._dense @ row
-                self._dense -= solved[:, None] * (solved / (1 + row @ solved))
+                # In place. The matrix is symmetric, so its transpose gives BLAS the order it wants.
+                dger(-1 / (1 + row @ solved), solved, solved, a=self._dense.T, overwrite_a=True)
             else:
                 solved = row / self.ridge - (self._thin.u @ row) @ self._thin.u
                 self._thin.append(solved / math.sqrt(1 + max(row @ solved, 0)))
         self.count += len(rows)
+        if self._dense is None and self.count >= (dim := self._thin.dim):
+            self._dense = np.eye(dim) / self.ridge - self._thin.u.T @ self._thin.u
+            self._thin = History(dim)
         return True

@@ -1,13 +1,12 @@
 """Look at sessions without changing them."""
 
 from collections import defaultdict
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from latent_scout.coverage.tally import Labels
-from latent_scout.credit import team_credit
+from latent_scout.credit import TeamCredit, team_credit
 from latent_scout.sessions import replay
 from latent_scout.sessions.drawing import diagnostics_of
 from latent_scout.sessions.labelling import chance_of_new, summary_of
@@ -16,6 +15,8 @@ from latent_scout.sessions.session import Outcome, Session, describe, session_id
 from latent_scout.sessions.work import Work
 from latent_scout.store import reads
 from latent_scout.store.base import Database, chunks
+
+_NO_CREDIT = TeamCredit([], [], None, 0, 0.0, 0.0, 0.0)
 
 
 def session_page(
@@ -87,9 +88,10 @@ def worker_credit(ledger: Ledger) -> dict[str, Any]:
     steps: dict[str | None, list[int]] = defaultdict(list)
     for batch in ledger.batches:
         steps[batch.worker] += [i for i in batch.ids if i in labels]
-    credit = team_credit([[labels[i] for i in ids] for ids in steps.values()])
+    states = [[labels[i] for i in ids] for ids in steps.values()]
+    credit = team_credit(states) if states else _NO_CREDIT
     own = {"round": ledger.number, "workers": list(steps), "ids": list(steps.values())}
-    return own | asdict(credit)
+    return own | vars(credit)
 
 
 def latest_latents(outcome: Outcome) -> tuple[np.ndarray, np.ndarray]:

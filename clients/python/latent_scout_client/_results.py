@@ -87,8 +87,8 @@ class Credit:
     rewards: list[list[float]] | None
     support: int
     entropy: float
-    overlap: float | None
-    unique_fraction: float | None
+    overlap: float
+    unique_fraction: float
     workers: list[str | None] | None = None
     ids: list[list[int]] | None = None
 
