@@ -12,6 +12,7 @@ from latent_scout.store.base import Database
 
 _ROWS_A_STEP = 256
 _REST_SECONDS = 600
+_RETRY_SECONDS = 30
 log = logging.getLogger(__name__)
 
 
@@ -33,6 +34,7 @@ class Janitor:
 
     def _keep_tidy(self) -> None:
         while not self._closing.is_set():
+            rest = _REST_SECONDS
             try:
                 self._repeat(lambda db: writes.purge_deleted(db, _ROWS_A_STEP))
                 self._repeat(
@@ -40,7 +42,8 @@ class Janitor:
                 )
             except (Unavailable, Stale) as error:
                 log.warning("Tidying the store is put off: %s", error)
-            self._wanted.wait(_REST_SECONDS)
+                rest = _RETRY_SECONDS
+            self._wanted.wait(rest)
             self._wanted.clear()
 
     def _repeat(self, step: Callable[[Database], bool]) -> None:

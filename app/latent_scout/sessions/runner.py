@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 from latent_scout.errors import ScoutError, Unavailable
 from latent_scout.sessions.cache import SessionCache
+from latent_scout.sessions.counters import count_committed
 from latent_scout.sessions.job import Job, RunAlone, WaitFor
 from latent_scout.sessions.work import Work
 from latent_scout.settings import Settings
 from latent_scout.store import Stale, Store, reads, writes
-from latent_scout.store.base import Database
+from latent_scout.store.base import Database, Held
 from latent_scout.studies.models import Models
 
-_MOST_RACES = 8
+_MOST_RACES = 100  # each of a batch's sessions can be opened under it by another replica
 
 
 class _Spoiled(Exception):
@@ -36,23 +37,23 @@ class Runner:
                     self._unlocked(jobs[0]) if jobs[0].alone and not races else self._locked(jobs)
                 )
                 self._cache.put(work.sessions.values())
+                count_committed(work)
                 return
             except _Spoiled as spoiled:
                 jobs = [job for job in jobs if job is not spoiled.job]
             except Exception as error:
                 races += 1
                 if not isinstance(error, Stale) or races > _MOST_RACES:
-                    busy = Unavailable(
-                        "Other writers kept changing this. The request can be retried"
-                    )
                     for job in jobs:
-                        job.error = busy if isinstance(error, Stale) else error
+                        job.error = _verdict(job, error)
                     return
 
     def _locked(self, jobs: Sequence[Job]) -> Work:
-        with self._store.write() as db:
-            db.lock_sessions([id for job in jobs for id in job.session_ids])
+        with self._store.write(patient=jobs[0].alone) as db:
+            locked = db.lock_sessions(list({id for job in jobs for id in job.session_ids}))
             work = self._operate(db, jobs)
+            if locked is not None and any(head.key not in locked for head in work.heads.values()):
+                raise Stale  # another replica opened it just after the locks were taken
             writes.apply(db, work.changes)
         return work
 
@@ -79,3 +80,11 @@ class Runner:
                 if work.has_mutated or not isinstance(error, ScoutError | RunAlone | WaitFor):
                     raise _Spoiled(job) from error
         return work
+
+
+def _verdict(job: Job, error: Exception) -> Exception:
+    if isinstance(error, Held) and not job.alone:
+        return RunAlone()  # so that only the jobs that need the lock go on waiting for it
+    if isinstance(error, Stale):
+        return Unavailable("Other writers kept changing this. The request can be retried")
+    return error

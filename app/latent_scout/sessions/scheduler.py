@@ -45,6 +45,7 @@ class Scheduler:
                 raise error
 
     def close(self) -> None:
+        self._waiting.clear()  # their requests were cancelled
         self._threads.shutdown()
 
     def _start_what_can(self) -> None:

@@ -5,12 +5,21 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
+from latent_scout.errors import Unavailable
+
 Row = tuple[Any, ...]
 _ROWS_A_STATEMENT = 256
 
 
 class Stale(Exception):
     """Another process changed what this transaction relied on. Running it again will work."""
+
+
+class Held(Unavailable):
+    """Another transaction kept a lock for longer than this one would wait."""
+
+    def __init__(self) -> None:
+        super().__init__("Another request is still changing this. The request can be retried")
 
 
 class Database(ABC):
@@ -23,8 +32,11 @@ class Database(ABC):
         """Run one statement, and return its rows if it has any."""
 
     @abstractmethod
-    def lock_sessions(self, ids: Sequence[str]) -> None:
-        """Keep other writers off these sessions until the transaction ends."""
+    def lock_sessions(self, ids: Sequence[str]) -> set[int] | None:
+        """Keep other writers off these sessions until the transaction ends.
+
+        It gives the keys of those that exist and are locked, or None if the whole store is.
+        """
 
     def query_values(self, sql: str, rows: Sequence[Row]) -> list[Row]:
         """Run a statement whose `{values}` stands for the rows, a few hundred at a time.
@@ -46,6 +58,8 @@ class Database(ABC):
 class Store(ABC):
     """Thread-safe. A failure is raised as `Unavailable`, and a lost race as `Stale`."""
 
+    name: str  # where it is, with no password
+
     @abstractmethod
     def read(self) -> AbstractContextManager[Database]:
         """A connection on which each statement sees what is committed by then."""
@@ -55,8 +69,11 @@ class Store(ABC):
         """A connection that sees one moment throughout, and blocks no writer."""
 
     @abstractmethod
-    def write(self) -> AbstractContextManager[Database]:
-        """A transaction, which is on disk once the block ends without an error."""
+    def write(self, patient: bool = True) -> AbstractContextManager[Database]:
+        """A transaction, which is on disk once the block ends without an error.
+
+        Unless it is `patient`, it raises `Held` soon when some rows that it needs are locked.
+        """
 
     @abstractmethod
     def close(self) -> None: ...

@@ -1,76 +1,81 @@
-"""The store for replicas: PostgreSQL, through a small pool of connections."""
+"""The store for replicas: PostgreSQL."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 
 import psycopg
-from psycopg_pool import ConnectionPool
+from psycopg import errors
 
-from latent_scout.errors import Unavailable
+from latent_scout.errors import InvalidInput, ScoutError, Unavailable
 from latent_scout.store import schema
-from latent_scout.store.base import Database, Row, Stale, Store
+from latent_scout.store.base import Database, Held, Stale, Store
+from latent_scout.store.postgres_connection import Connection
+from latent_scout.store.postgres_pool import Pool
+from latent_scout.store.postgres_url import connection_options, without_secrets
 
 _SET_UP_LOCK = 0x5C0_07
-_WAIT_SECONDS = 3
-_RACES = (
-    psycopg.errors.UniqueViolation,
-    psycopg.errors.DeadlockDetected,
-    psycopg.errors.SerializationFailure,
-)
-
-
-class _Connection(Database):
-    Error = psycopg.Error
-
-    def __init__(self, raw: psycopg.Connection) -> None:
-        self.raw = raw
-
-    def query(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
-        cursor = self.raw.execute(sql.replace("?", "%s").encode(), parameters, binary=True)
-        return cursor.fetchall() if cursor.description else []
-
-    def lock_sessions(self, ids: Sequence[str]) -> None:
-        # One order for everyone, so that two transactions never wait for each other.
-        self.query("SELECT FROM sessions WHERE id = ANY(?) ORDER BY key FOR UPDATE", [list(ids)])
+_RACES = (errors.UniqueViolation, errors.DeadlockDetected, errors.SerializationFailure)
+_FAILURES = (psycopg.OperationalError, psycopg.InternalError, psycopg.InterfaceError)
+_CAUSES: dict[type[Exception], str] = {
+    errors.DiskFull: "The database's disk is full",
+    errors.OutOfMemory: "The database is out of memory",
+    errors.ReadOnlySqlTransaction: "The database is read-only",
+    errors.QueryCanceled: "The database took too long",
+}
 
 
 class PostgresStore(Store):
     def __init__(self, url: str) -> None:
-        options: dict[str, Any] = {"autocommit": True, "connect_timeout": _WAIT_SECONDS}
+        self.name = without_secrets(url)
+        self._pool = Pool(connection_options(url))
         try:
-            with psycopg.connect(url, **options) as raw, raw.transaction():
-                db = _Connection(raw)
-                db.query("SELECT pg_advisory_xact_lock(?)", [_SET_UP_LOCK])
-                schema.set_up(db, key_type="BIGINT", bytes_type="BYTEA")
-        except psycopg.Error as error:
-            raise Unavailable(f"cannot open the PostgreSQL store: {error}") from error
-        self._pool = ConnectionPool(
-            url, kwargs=options, min_size=2, max_size=16, timeout=_WAIT_SECONDS, open=True
-        )
+            self._set_up()
+        except (psycopg.Error, ScoutError) as error:
+            self.close()
+            if isinstance(error, InvalidInput):
+                raise
+            reason = str(error.__cause__ or error).partition("\n")[0]
+            raise Unavailable(f"cannot open {self.name} as a store: {reason}") from error
 
     @contextmanager
-    def read(self) -> Iterator[_Connection]:
+    def read(self) -> Iterator[Connection]:
         try:
-            with self._pool.connection() as raw:
-                yield _Connection(raw)
+            with self._pool.connection() as db:
+                yield db
         except _RACES as error:
             raise Stale from error
-        except psycopg.OperationalError as error:
-            raise Unavailable(
-                "The database is not answering. The request can be retried"
-            ) from error
+        except errors.LockNotAvailable as error:
+            raise Held from error
+        except _FAILURES as error:
+            cause = _CAUSES.get(type(error), "The database is not answering")
+            raise Unavailable(f"{cause}. The request can be retried") from error
 
-    @contextmanager
-    def snapshot(self) -> Iterator[Database]:
-        with self.write() as db:
-            db.query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-            yield db
+    def snapshot(self) -> AbstractContextManager[Database]:
+        return self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY")
 
-    @contextmanager
-    def write(self) -> Iterator[Database]:
-        with self.read() as db, db.raw.transaction():
-            yield db
+    def write(self, patient: bool = True) -> AbstractContextManager[Database]:
+        return self._transaction("BEGIN" if patient else "BEGIN; SET LOCAL lock_timeout = '250ms'")
 
     def close(self) -> None:
         self._pool.close()
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Database]:
+        with self.read() as db:
+            db.command(begin)
+            try:
+                yield db
+            except errors.ReadOnlySqlTransaction:
+                db.close()  # after a failover, a new connection finds the new primary
+                raise
+            except BaseException:
+                db.roll_back()
+                raise
+            db.command("COMMIT")
+
+    def _set_up(self) -> None:
+        with self.write() as db:
+            if db.query("SHOW server_encoding")[0][0] not in ("UTF8", "SQL_ASCII"):
+                raise InvalidInput("must be a database made with ENCODING 'UTF8'", "store")
+            db.query("SELECT pg_advisory_xact_lock(?)", [_SET_UP_LOCK])
+            schema.set_up(db, key_type="BIGINT", bytes_type="BYTEA")

@@ -11,8 +11,9 @@ from typing import Any
 from latent_scout.errors import Unavailable
 from latent_scout.store import schema
 from latent_scout.store.base import Database, Row, Stale, Store
+from latent_scout.store.sqlite_turns import Turnstile, keep_trying
 
-_BUSY_SECONDS = 30
+_BUSY_SECONDS = 15
 
 
 class _Connection(Database):
@@ -31,20 +32,28 @@ class _Connection(Database):
     def lock_sessions(self, ids: Sequence[str]) -> None:
         """A write transaction already has the whole file."""
 
+    def run_unless_busy(self, sql: str) -> bool:
+        try:
+            self.query(sql)
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                raise
+            return False
+        return True
+
 
 class SqliteStore(Store):
     def __init__(self, path: str) -> None:
-        self._path = Path(path).expanduser()
+        self._path = Path(path).expanduser().resolve()
         self._path.parent.mkdir(parents=True, exist_ok=True)
+        self.name = str(self._path)
         self._idle: list[_Connection] = []
-        # SQLite's own waiting polls with sleeps, so this process's writers queue here instead.
         self._writing = threading.Lock()
         try:
-            self._use_wal()
-            with self.write() as db:
-                schema.set_up(db, key_type="INTEGER", bytes_type="BLOB")
-        except Unavailable as error:
-            raise Unavailable(f"cannot open {self._path} as a store: {error.__cause__}") from error
+            self._set_up()
+        except (sqlite3.Error, Unavailable) as error:
+            reason = error.__cause__ or error
+            raise Unavailable(f"cannot open {self.name} as a store: {reason}") from error
 
     @contextmanager
     def read(self) -> Iterator[_Connection]:
@@ -56,13 +65,10 @@ class SqliteStore(Store):
             try:
                 yield connection
             finally:
-                if connection.raw.in_transaction:
-                    connection.raw.rollback()
+                connection.raw.rollback()
                 self._idle.append(connection)
-        except sqlite3.IntegrityError as error:
-            raise Stale from error
         except sqlite3.DatabaseError as error:
-            raise Unavailable(f"The store failed: {error}. The request can be retried") from error
+            raise _failure(error) from error
 
     @contextmanager
     def snapshot(self) -> Iterator[Database]:
@@ -71,25 +77,42 @@ class SqliteStore(Store):
             yield db
 
     @contextmanager
-    def write(self) -> Iterator[Database]:
-        with self._writing, self.read() as db:
-            db.query("BEGIN IMMEDIATE")
-            yield db
-            db.query("COMMIT")
+    def write(self, patient: bool = True) -> Iterator[Database]:
+        """There is one lock for all sessions, so nothing is gained by not being patient."""
+        db, deadline = self._writer, time.monotonic() + _BUSY_SECONDS
+        with self._writing:
+            try:
+                with self._turnstile:
+                    _insist(db, "BEGIN IMMEDIATE", deadline - time.monotonic())
+                yield db
+                db.query("COMMIT")
+            except sqlite3.DatabaseError as error:
+                raise _failure(error) from error
+            finally:
+                db.raw.rollback()
 
     def close(self) -> None:
         while self._idle:
             self._idle.pop().raw.close()
+        self._writer.raw.close()
+        self._turnstile.close()
 
-    def _use_wal(self) -> None:
+    def _set_up(self) -> None:
+        self._writer = _Connection(self._path)
         # Processes that open a new file together race here, and SQLite does not wait by itself.
-        deadline = time.monotonic() + _BUSY_SECONDS
-        while True:
-            try:
-                with self.read() as db:
-                    db.query("PRAGMA journal_mode=WAL")
-                return
-            except Unavailable as error:
-                if "locked" not in str(error) or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.02)
+        _insist(self._writer, "PRAGMA journal_mode=WAL", _BUSY_SECONDS)
+        self._writer.query("PRAGMA busy_timeout=0")
+        self._turnstile = Turnstile(Path(f"{self._path}-lock"))
+        with self.write() as db:
+            schema.set_up(db, key_type="INTEGER", bytes_type="BLOB")
+
+
+def _insist(db: _Connection, sql: str, seconds: float) -> None:
+    if not keep_trying(lambda: db.run_unless_busy(sql), seconds):
+        raise Unavailable("Another process keeps the store locked. The request can be retried")
+
+
+def _failure(error: sqlite3.DatabaseError) -> Exception:
+    if isinstance(error, sqlite3.IntegrityError):
+        return Stale()
+    return Unavailable(f"The store failed: {error}. The request can be retried")

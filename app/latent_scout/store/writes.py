@@ -64,6 +64,9 @@ def apply(db: Database, changes: Changes) -> None:
     for session_key in changes.deleted_sessions:
         _delete_sessions(db, "key", session_key)
     for study in changes.deleted_studies:
+        # Sessions first and then their study, as every writer locks them, or they would deadlock.
+        members = db.query("SELECT id FROM sessions WHERE study = ?", (study.name,))
+        db.lock_sessions([id for (id,) in members])
         if not db.query("DELETE FROM studies WHERE key = ? RETURNING key", (study.key,)):
             raise Stale
         _delete_sessions(db, "study", study.name)
