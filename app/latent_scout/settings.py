@@ -1,7 +1,7 @@
 """Settings. Each is also an environment variable: `port` is LATENT_SCOUT_PORT."""
 
 import re
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, PositiveInt, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -9,6 +9,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from latent_scout.errors import InvalidInput
 
 ENV_PREFIX = "LATENT_SCOUT_"
+METRICS_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"  # set for workers, and read by their library
 
 
 class Settings(BaseSettings):
@@ -16,7 +17,7 @@ class Settings(BaseSettings):
 
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65535)
-    store: str = "latent-scout.db"
+    store: str = Field("latent-scout.db", repr=False)  # a URL may hold a password
     workers: PositiveInt = 1
     api_key: SecretStr | None = None
 
@@ -31,6 +32,15 @@ class Settings(BaseSettings):
 
     cache_bytes: PositiveInt = 160 * 2**20
     study_cache_bytes: PositiveInt = 128 * 2**20
+
+    in_flight_requests: PositiveInt = 1024
+    in_flight_bytes: PositiveInt = 256 * 2**20
+    body_wait_seconds: float = Field(30, gt=0)
+    stop_seconds: PositiveInt = 20
+
+    log_format: Literal["auto", "json", "text"] = "auto"
+    log_requests: bool = False
+    slow_seconds: float = Field(2, gt=0)
 
     @field_validator("api_key", mode="before")
     @classmethod

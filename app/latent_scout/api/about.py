@@ -1,4 +1,4 @@
-"""What the service offers, and whether it is up."""
+"""What the service offers."""
 
 from fastapi import Response
 
@@ -25,9 +25,3 @@ async def list_methods() -> Response:
         for method in METHODS.values()
     ]
     return Json({"default": DEFAULT_METHOD, "methods": methods})
-
-
-@router.get("/healthz")
-async def liveness() -> dict[str, str]:
-    """The process is running."""
-    return {"status": "ok"}

@@ -1,8 +1,10 @@
 """Put the service together."""
 
+import asyncio
 import gc
 import sys
 from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, closing
 from functools import cache
 from importlib.metadata import version
@@ -10,19 +12,36 @@ from typing import Any
 
 from fastapi import FastAPI
 
-from latent_scout.api import about, credit, openapi, session_reads, session_writes, study_writes
+from latent_scout.api import (
+    about,
+    credit,
+    openapi,
+    pages,
+    probes,
+    session_reads,
+    session_writes,
+    study_reads,
+    study_writes,
+    transfers,
+)
 from latent_scout.api.access import Access
+from latent_scout.api.front import Front
 from latent_scout.api.problems import handle_errors
 from latent_scout.sessions.service import Service
 from latent_scout.settings import Settings, load_settings
 
+_READING_THREADS = 6  # each may hold a connection to the store, so more cores must not mean more
 # The busiest routes are matched first.
 _ROUTE_MODULES = (
     session_writes,
     study_writes,
     session_reads,
+    study_reads,
+    transfers,
     credit,
+    pages,
     about,
+    probes,
 )
 
 
@@ -32,6 +51,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Any]]:
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_READING_THREADS))
         with closing(Service(settings)) as service:
             _keep_pauses_short()
             yield {"service": service}
@@ -46,6 +66,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     )
     handle_errors(app)
     app.add_middleware(Access, api_key=api_key)
+    # Around the framework's own layers, so that it also sees the 500s that they send.
+    app.middleware_stack = Front(app.build_middleware_stack(), settings)
     generated = app.openapi
     app.openapi = cache(lambda: openapi.complete(generated(), bool(api_key)))  # type: ignore[method-assign]
     return app

@@ -1,10 +1,23 @@
 """`latent-scout serve`."""
 
 import argparse
+import logging
+import multiprocessing
 import os
+import signal
+import socket
+import sys
+import tempfile
+import threading
+from contextlib import closing
+from typing import TYPE_CHECKING
 
-from latent_scout.errors import InvalidInput
-from latent_scout.settings import ENV_PREFIX, load_settings
+from latent_scout.api import logs
+from latent_scout.errors import InvalidInput, Unavailable
+from latent_scout.settings import ENV_PREFIX, METRICS_FOLDER_VARIABLE, Settings, load_settings
+
+if TYPE_CHECKING:
+    from fastapi import FastAPI
 
 _OPTIONS = {
     "host": "the address to listen on (127.0.0.1); any other needs LATENT_SCOUT_API_KEY",
@@ -12,6 +25,7 @@ _OPTIONS = {
     "store": "a SQLite file (latent-scout.db), or a postgresql:// URL",
     "workers": "how many server processes (1)",
 }
+log = logging.getLogger(__name__)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -20,11 +34,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    signal.signal(signal.SIGTERM, _exit_cleanly)  # uvicorn passes it on once it has drained
     # Under load, BLAS's own threads fight ours. It reads these once, as NumPy is imported.
     for library in ("OMP", "OPENBLAS", "MKL"):
         os.environ.setdefault(f"{library}_NUM_THREADS", "1")
-    import uvicorn
-
     from latent_scout.api.access import is_loopback
     from latent_scout.store import open_store
 
@@ -33,17 +46,80 @@ def run(args: argparse.Namespace) -> None:
         raise InvalidInput(
             "listening beyond loopback needs an API key. Set LATENT_SCOUT_API_KEY", "host"
         )
-    open_store(settings.store).close()  # so that a bad store is one clear line, and no traceback
     for name in _OPTIONS:  # workers read their settings from the environment
         os.environ[ENV_PREFIX + name.upper()] = str(getattr(settings, name))
-    uvicorn.run(
-        "latent_scout.api.app:create_app",
+    logs.configure(settings)
+    # The port and the store are tried here, so that a bad one is one clear line.
+    with _listen(settings) as listener:
+        with closing(open_store(settings.store)) as store:
+            log.info("latent-scout is at %s (dashboard), with its API at /docs", _url(listener))
+            log.info("Its store is %s", store.name)
+        _serve(settings, listener)
+    _exit_cleanly()
+
+
+def worker_app() -> "FastAPI":
+    """What each worker process serves."""
+    from latent_scout.api.app import create_app
+
+    settings = load_settings()
+    logs.configure(settings)
+    if parent := multiprocessing.parent_process():
+
+        def stop_with_parent() -> None:  # an orphan would keep the port
+            parent.join()
+            os.kill(os.getpid(), signal.SIGTERM)
+
+        threading.Thread(target=stop_with_parent, daemon=True).start()
+    return create_app(settings)
+
+
+def _exit_cleanly(*signal_details: object) -> None:
+    log.info("latent-scout has stopped")
+    sys.exit(0)
+
+
+def _listen(settings: Settings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        listener = socket.create_server((settings.host, settings.port), family=family)
+    except OSError as error:
+        raise Unavailable(
+            f"cannot listen: {error.strerror}. Choose another --port or --host"
+        ) from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+
+
+def _serve(settings: Settings, listener: socket.socket) -> None:
+    from uvicorn import Config, Server
+    from uvicorn.supervisors import Multiprocess
+
+    config = Config(
+        f"{__name__}:worker_app",
         factory=True,
-        host=settings.host,
-        port=settings.port,
         workers=settings.workers,
+        log_config=None,
         access_log=False,
         proxy_headers=False,
+        server_header=False,
         ws="none",
         timeout_keep_alive=75,  # longer than clients', so that they are the ones who close
+        timeout_graceful_shutdown=settings.stop_seconds,
+        timeout_worker_healthcheck=60,  # a worker that is busy with a large request is not hung
     )
+    if settings.workers == 1:
+        Server(config).run([listener])
+        return
+    with tempfile.TemporaryDirectory(prefix="latent-scout-metrics-") as folder:
+        os.environ[METRICS_FOLDER_VARIABLE] = folder
+        supervisor = Multiprocess(config, sockets=[listener])
+        supervisor.run()
+    if any((worker.exitcode or 0) > 0 for worker in supervisor.processes):
+        raise Unavailable("a worker could not start. The log above has the cause")
