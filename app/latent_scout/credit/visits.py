@@ -42,6 +42,11 @@ class Visits:
     def slot_step(self) -> np.ndarray:
         return np.arange(len(self.slot_policy)) - self.first_slot[self.slot_policy]
 
+    @cached_property
+    def steps_left(self) -> np.ndarray:
+        """In each slot's rollout, the slot included."""
+        return self.lengths[self.slot_policy] - self.slot_step
+
     def running_sum(self, values: np.ndarray, decay: float = 1.0) -> np.ndarray:
         """y_t = decay·y_{t−1} + x_t along each rollout, for slots × teams, in log(steps) passes."""
         total = values.copy()
