@@ -1,0 +1,1 @@
+"""What a method adds to the team entropy, or puts in its place."""
