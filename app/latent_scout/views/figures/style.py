@@ -13,9 +13,7 @@ COLOURS = [
 ]
 
 
-def finish(
-    chart: alt.Chart | alt.LayerChart, rows: Iterable[Mapping[str, Any]], height: int = HEIGHT
-) -> alt.LayerChart:
+def finish(chart: Any, rows: Iterable[Mapping[str, Any]], height: int = HEIGHT) -> alt.LayerChart:
     """All layers read one table at the top, which is where the dashboard puts its own rows.
 
     The result has no `config`, so figures can be placed side by side.
