@@ -1,0 +1,85 @@
+"""`latent-scout demo`."""
+
+import argparse
+import socket
+from contextlib import suppress
+from dataclasses import replace
+
+from threadpoolctl import threadpool_limits
+
+from latent_scout.cli.experiments import compare_and_print, temporary_server, unwind_on_signals
+from latent_scout.cli.remote import connect
+from latent_scout.errors import InvalidInput, Unavailable
+from latent_scout.lab.evaluation.arms import BASELINE, HEADLINE_ARMS, Arm, chosen_arms
+from latent_scout.lab.evaluation.sources import ServiceSource
+from latent_scout.lab.evaluation.subject import Subject
+from latent_scout.lab.evaluation.trial import Plan, run_trial
+from latent_scout.lab.local_server import LocalServer, free_port
+from latent_scout.lab.sequences import DIMS, TASKS, load
+from latent_scout_client import Client
+
+TASK, DIM = "sum", 8
+PLAN = Plan()
+_BASELINE_BUDGET = 256  # the dashboard reads its saving off the iid study's own curve
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--task", choices=TASKS, default=TASK, help="the task (%(default)s)")
+    parser.add_argument(
+        "--dim", type=int, choices=DIMS, default=DIM, help="the latent size (%(default)s)"
+    )
+    parser.add_argument(
+        "--port", type=int, default=8000, help="the port, if it is free (%(default)s)"
+    )
+    parser.add_argument(
+        "--exit", action="store_true", help="exit after the comparison, with no dashboard"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    if not 0 <= args.port <= 65535:
+        raise InvalidInput("must be from 0 to 65535", "--port")
+    unwind_on_signals()
+    threadpool_limits(1)
+    subject = Subject(f"{args.task}_d{args.dim}", load(args.task, args.dim))
+    arms = chosen_arms(HEADLINE_ARMS)
+    print(
+        f"A small trained model solves prompts such as {subject.prompts[0]!r} by one of "
+        f"{len(subject.strategies or ())} strategies, some rare.\nEach method starts from nothing "
+        f"and picks the latents for {PLAN.prompts} held-out prompts, {PLAN.repeats} times over.\n",
+        flush=True,
+    )
+    with temporary_server(port=_usable(args.port)) as server:
+        with connect(server.url) as scout:
+            compare_and_print(scout.study("demo-trial"), [subject], arms, PLAN)
+            if args.exit:
+                return
+            for arm in arms:
+                _leave_study(scout, subject, arm)
+        _serve_until_stopped(server)
+
+
+def _usable(port: int) -> int:
+    with suppress(OSError), socket.create_server(("127.0.0.1", port)) as probe:
+        return probe.getsockname()[1]
+    return free_port()
+
+
+def _leave_study(scout: Client, subject: Subject, arm: Arm) -> None:
+    """The first repeat once more, in a study that stays."""
+    seed, prompts = PLAN.repeats_of(subject.prompts)[0]
+    is_baseline = arm.name == BASELINE
+    plan = replace(PLAN, budget=_BASELINE_BUDGET, batch=_BASELINE_BUDGET) if is_baseline else PLAN
+    source = ServiceSource(scout.study(f"demo-{arm.name}"), subject, arm, seed)
+    run_trial(subject, source, prompts, plan, seed, lambda decodes: None)
+
+
+def _serve_until_stopped(server: LocalServer) -> None:
+    with suppress(KeyboardInterrupt, SystemExit):
+        print(
+            f"\nDashboard, with the first repeat: {server.url}/#study=demo-guided&baseline=demo-iid"
+            "\nCtrl-C stops the server and deletes its temporary store.",
+            flush=True,
+        )
+        if server.process.wait() > 0:
+            raise Unavailable(f"The server stopped:\n{server.log.read_text()}")

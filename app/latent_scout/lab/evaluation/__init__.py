@@ -1,0 +1,1 @@
+"""Sampling methods compared on a generator, through a real server."""

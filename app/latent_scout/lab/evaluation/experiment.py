@@ -1,0 +1,59 @@
+"""Every arm on one generator, repeated with matched prompts and seeds."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from latent_scout.lab.evaluation.arms import Arm
+from latent_scout.lab.evaluation.reference import reference_curve
+from latent_scout.lab.evaluation.sources import ReplaySource, ServiceSource
+from latent_scout.lab.evaluation.subject import Subject
+from latent_scout.lab.evaluation.summary import summarise
+from latent_scout.lab.evaluation.trial import Advance, Plan, Trial, run_trial
+from latent_scout_client import Study
+
+
+def count_decodes(subject: Subject, arms: Sequence[Arm], plan: Plan) -> int:
+    groups = [prompts for _, prompts in plan.repeats_of(subject.prompts)]
+    trials = len(arms) * plan.budget * sum(map(len, groups))
+    return trials + plan.reference * len(set().union(*groups))
+
+
+def evaluate(
+    study: Study, subject: Subject, arms: Sequence[Arm], plan: Plan, advance: Advance
+) -> dict[str, Any]:
+    """`study` must be empty, and is deleted after each trial."""
+    repeats = plan.repeats_of(subject.prompts)
+    trials = {
+        arm.name: [_trial(study, subject, arm, *repeat, plan, advance) for repeat in repeats]
+        for arm in arms
+    }
+    used = dict.fromkeys(prompt for _, prompts in repeats for prompt in prompts)
+    curves = {prompt: reference_curve(subject, prompt, plan, advance) for prompt in used}
+    reference = [np.mean([curves[prompt] for prompt in prompts], axis=0) for _, prompts in repeats]
+    return {
+        "name": subject.name,
+        "dim": subject.dim,
+        "strategies": subject.strategies,
+        "prompts": len(repeats[0][1]),
+        **summarise(trials, reference),
+    }
+
+
+def _trial(
+    study: Study,
+    subject: Subject,
+    arm: Arm,
+    seed: int,
+    prompts: list[str],
+    plan: Plan,
+    advance: Advance,
+) -> Trial:
+    if arm.method is None:
+        return run_trial(subject, ReplaySource(subject, seed), prompts, plan, seed, advance)
+    trial = run_trial(
+        subject, ServiceSource(study, subject, arm, seed), prompts, plan, seed, advance
+    )
+    study.delete()  # so that the next one starts cold
+    return trial

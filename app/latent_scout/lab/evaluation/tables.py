@@ -1,0 +1,85 @@
+"""Results as text."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from rich import box
+from rich.console import Group
+from rich.table import Table
+from rich.text import Text
+
+Result = Mapping[str, Any]  # one generator's, from `evaluate`
+
+LEGEND = (
+    "Found: distinct valid labels a prompt. Saving: the iid decodes that find as many, "
+    "divided by the decodes used. All found: the share of prompts with every strategy. "
+    "Radius: the mean |u|. Invalid decodes are paid for; intervals are 95%, over the repeats."
+)
+
+
+def saving_text(saving: Mapping[str, Any] | None) -> str:
+    if saving is None:
+        return "none found"
+    if saving["lower_bound"]:
+        return f"> {saving['value']:.0f}×"
+    places = 2 if saving["value"] < 2 else 1
+    high = "?" if saving["high"] is None else f"{saving['high']:.{places}f}"
+    return f"{saving['value']:.{places}f}× ({saving['low']:.{places}f}–{high})"
+
+
+def rows_of(result: Result) -> list[dict[str, str]]:
+    """One row a method, at the full budget."""
+    rows = []
+    for name, method in result["methods"].items():
+        last = method["by_k"][-1]
+        row = {"Method": name, "Found": _estimate(last["coverage"], ".2f")}
+        row["Saving"] = saving_text(last["saving"])
+        if last["fully_covered"]:
+            row["All found"] = _estimate(last["fully_covered"], ".0f", 100, "%")
+        row["Invalid"] = _estimate(method["invalid"], ".0f", 100, "%")
+        rows.append(row | {"Radius": _estimate(method["radius"], ".2f")})
+    return rows
+
+
+def verdicts(result: Result) -> dict[str, list[str]]:
+    """The methods that find more than iid does with the same seeds, fewer, or neither."""
+    groups: dict[str, list[str]] = {"Better": [], "No clear difference": [], "Worse": []}
+    for name, method in list(result["methods"].items())[1:]:
+        gain = method["by_k"][-1]["gain_over_iid"]
+        side = "Better" if gain["low"] > 0 else "Worse" if gain["high"] < 0 else None
+        groups[side or "No clear difference"].append(name)
+    return groups
+
+
+def report(result: Result) -> Group:
+    rows = rows_of(result)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    for column in rows[0]:
+        table.add_column(column, justify="left" if column == "Method" else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*row.values())
+    budget = result["methods"]["iid"]["by_k"][-1]["k"]
+    strategies = f", {len(result['strategies'])} strategies" if result["strategies"] else ""
+    title = f"{result['name']}: d={result['dim']}{strategies}, {budget} decodes a prompt"
+    sides = [f"{side}: {', '.join(names)}." for side, names in verdicts(result).items() if names]
+    lines = [" ".join(["Against iid.", *sides])] if sides else []
+    return Group(Text(title, "bold"), table, *map(Text, [*lines, *_notes(result), ""]))
+
+
+def _notes(result: Result) -> list[str]:
+    """A note that several methods share is given once."""
+    owners: dict[str, list[str]] = {}
+    for name, method in result["methods"].items():
+        for note in method["notes"]:
+            owners.setdefault(note, []).append(name)
+    notes = [f"{', '.join(names)}: {note}" for note, names in owners.items()]
+    savings = [method["by_k"][-1]["saving"] for method in result["methods"].values()]
+    if any(saving and saving["high"] is None for saving in savings):
+        length = result["reference"][-1]["k"]
+        notes.append(f"> and ? mean that {length} iid decodes did not clearly find as many.")
+    return notes
+
+
+def _estimate(value: Mapping[str, float], form: str, scale: float = 1, unit: str = "") -> str:
+    margin = max(value["high"] - value["mean"], value["mean"] - value["low"])
+    return f"{scale * value['mean']:{form}}±{scale * margin:{form}}{unit}"
