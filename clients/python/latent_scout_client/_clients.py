@@ -83,10 +83,22 @@ class ClientPlans(Generic[SessionT, StudyT]):
         """The name, size and times of every study."""
         return (yield from self._every_page("studies"))
 
-    def _compare(self, study: str, baseline: str) -> Plan[dict[str, Any]]:
+    def _compare(
+        self,
+        study: str,
+        baseline: str,
+        *,
+        k: int | None = None,
+        round: int | None = None,
+        baseline_round: int | None = None,
+    ) -> Plan[dict[str, Any]]:
         """One study's coverage against another's, paired by prompt where they share prompts."""
-        names = {"study": study, "baseline": baseline}
-        return (yield from self._connection.call("GET", "/v1/compare", None, **names))
+        query = {"k": k, "round": round, "baseline_round": baseline_round}
+        return (yield from self._get("/v1/compare", study=study, baseline=baseline, **query))
+
+    def _get(self, path: str, **query: Any) -> Plan[Any]:
+        """The parsed reply of any GET route. Parameters that are None are left out."""
+        return (yield from self._connection.call("GET", path, None, **query))
 
     def _every_page(self, kind: str, **filters: Any) -> Plan[list[dict[str, Any]]]:
         found: list[dict[str, Any]] = []
@@ -123,6 +135,7 @@ class Client(_Sync):
     sessions = blocking(_Sync._sessions)
     studies = blocking(_Sync._studies)
     compare = blocking(_Sync._compare)
+    get = blocking(_Sync._get)
     methods = blocking(_Sync._methods)
     credit = blocking(_Sync._credit)
 
@@ -146,6 +159,7 @@ class AsyncClient(_Async):
     sessions = awaitable(_Async._sessions)
     studies = awaitable(_Async._studies)
     compare = awaitable(_Async._compare)
+    get = awaitable(_Async._get)
     methods = awaitable(_Async._methods)
     credit = awaitable(_Async._credit)
 

@@ -10,7 +10,8 @@ import random
 import secrets
 import time
 from collections.abc import Callable, Coroutine, Generator
-from typing import Any, ParamSpec, TypeVar
+from contextlib import aclosing, closing
+from typing import Any, BinaryIO, NamedTuple, ParamSpec, TypeVar
 
 import httpx
 
@@ -19,12 +20,19 @@ from latent_scout_client._errors import ScoutError, TransportError, error_of
 
 P = ParamSpec("P")
 T = TypeVar("T")
-# A plan yields an httpx.Request to send, or seconds to wait.
+# A plan yields an httpx.Request to send, seconds to wait, a Download, or a slow function to call.
 Plan = Generator[Any, Any, T]
 
 _WORTH_A_RETRY = frozenset({429, 502, 503, 504})
 _HOPELESS = (httpx.UnsupportedProtocol, httpx.LocalProtocolError)
 _LONGEST_PAUSE = 5.0
+
+
+class Download(NamedTuple):
+    """A request whose reply, if it is a success, replaces what the file holds."""
+
+    request: httpx.Request
+    file: BinaryIO
 
 
 class Connection:
@@ -46,7 +54,12 @@ class Connection:
         return response.json() if response.content else None
 
     def send(
-        self, method: str, path: str, body: dict[str, Any] | None = None, **query: Any
+        self,
+        method: str,
+        path: str,
+        body: dict[str, Any] | None = None,
+        into: BinaryIO | None = None,
+        **query: Any,
     ) -> Plan[httpx.Response]:
         """Send until there is an answer. One key goes with every try, so a write happens once."""
         headers = self._headers
@@ -66,7 +79,7 @@ class Connection:
             pause = 0.02 * 2 ** min(attempt, 10)
             failure: ScoutError
             try:
-                response = yield request
+                response = yield request if into is None else Download(request, into)
             except httpx.TransportError as error:
                 failure = TransportError(f"No answer from {self.http.base_url}: {error!r}")
                 # A server that was never reached is more likely a wrong address than a restart.
@@ -99,15 +112,16 @@ def blocking(plan_of: Callable[P, Plan[T]]) -> Callable[P, T]:
         try:
             step = next(plan)
             while True:
-                act: Any = http.send if isinstance(step, httpx.Request) else time.sleep
                 try:
-                    reply = act(step)
+                    reply = _act(http, step)
                 except httpx.TransportError as error:
                     step = plan.throw(error)
                 else:
                     step = plan.send(reply)
         except StopIteration as done:
             return done.value
+        finally:
+            plan.close()
 
     return method
 
@@ -119,17 +133,47 @@ def awaitable(plan_of: Callable[P, Plan[T]]) -> Callable[P, Coroutine[Any, Any, 
         try:
             step = next(plan)
             while True:
-                act: Any = http.send if isinstance(step, httpx.Request) else asyncio.sleep
                 try:
-                    reply = await act(step)
+                    reply = await _act_async(http, step)
                 except httpx.TransportError as error:
                     step = plan.throw(error)
                 else:
                     step = plan.send(reply)
         except StopIteration as done:
             return done.value
+        finally:
+            plan.close()
 
     return method
+
+
+def _act(http: httpx.Client, step: Any) -> Any:
+    if isinstance(step, httpx.Request):
+        return http.send(step)
+    if not isinstance(step, Download):
+        return step() if callable(step) else time.sleep(step)
+    with closing(http.send(step.request, stream=True)) as response:
+        if not response.is_success:
+            response.read()
+            return response
+        step.file.truncate(step.file.seek(0))
+        step.file.writelines(response.iter_bytes())
+    return response
+
+
+async def _act_async(http: httpx.AsyncClient, step: Any) -> Any:
+    if isinstance(step, httpx.Request):
+        return await http.send(step)
+    if not isinstance(step, Download):
+        return await (asyncio.to_thread(step) if callable(step) else asyncio.sleep(step))
+    async with aclosing(await http.send(step.request, stream=True)) as response:
+        if not response.is_success:
+            await response.aread()
+            return response
+        step.file.truncate(step.file.seek(0))
+        async for chunk in response.aiter_bytes():
+            step.file.write(chunk)
+    return response
 
 
 def _http_of(owner: Any) -> Any:

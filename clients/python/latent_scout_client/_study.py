@@ -1,12 +1,16 @@
 """The calls on one study."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO, Literal
 from urllib.parse import quote
 
 from latent_scout_client import _results
 from latent_scout_client._arrays import ArrayLike
-from latent_scout_client._errors import InvalidRequestError
+from latent_scout_client._errors import InvalidRequestError, TransportError
+from latent_scout_client._files import PathLike, whole_file
+from latent_scout_client._import_bodies import import_bodies
 from latent_scout_client._plans import Connection, Plan, awaitable, blocking
 from latent_scout_client._results import BulkDraw, Coverage, build
 from latent_scout_client._session import Dtype, router_fields
@@ -73,9 +77,45 @@ class StudyPlans:
         """Coverage across prompts, label frequencies and the diagnosis."""
         return (yield from self._connection.call("GET", self._path, round=round))
 
+    def _export(self, path: PathLike, format: Literal["jsonl", "csv"] | None = None) -> Plan[int]:
+        """Write one row a sample, and return how many. The format defaults to the path's ending.
+
+        The file appears only once it is whole.
+        """
+        form = format or Path(path).suffix.lower().removeprefix(".")
+        if form not in ("jsonl", "csv"):
+            raise InvalidRequestError(
+                "format: give jsonl or csv, or a file name that ends in one", field="format"
+            )
+        with whole_file(path) as file:
+            route = f"{self._path}/export"
+            response = yield from self._connection.send("GET", route, into=file, format=form)
+            return _rows_in(file, response.headers.get("x-total-rows"))
+
+    def _import_file(self, path: PathLike, *, overwrite: bool = False) -> Plan[dict[str, int]]:
+        """Add an export to this study, and count the samples `added` and `present` already.
+
+        It can be run again after an interruption. `overwrite` replaces labels that differ.
+        """
+        counts, bodies = {"added": 0, "present": 0}, import_bodies(path)
+        while parts := (yield partial(next, bodies, None)):
+            body = {"parts": parts, "overwrite": overwrite}
+            reply = yield from self._connection.call("POST", f"{self._path}/import", body)
+            counts = {name: count + reply[name] for name, count in counts.items()}
+        return counts
+
     def _delete(self) -> Plan[None]:
         """Delete the study, with its sessions and what it has learned."""
         yield from self._connection.call("DELETE", self._path)
+
+
+def _rows_in(file: BinaryIO, total: str | None) -> int:
+    """A proxy can end a broken download as if it were complete, so look for the last row."""
+    file.seek(max(file.tell() - 100, 0))
+    endings = f'"row":{total},"total_rows":{total}}}\n', f",{total},{total}\r\n"
+    if total is None or (total != "0" and not file.read().decode("latin-1").endswith(endings)):
+        raise TransportError("The export was cut short, and nothing was saved. Export again")
+    return int(total)
 
 
 def _without_failed(
@@ -100,6 +140,8 @@ class Study(StudyPlans):
     next = blocking(StudyPlans._next)
     label = blocking(StudyPlans._label)
     report = blocking(StudyPlans._report)
+    export = blocking(StudyPlans._export)
+    import_file = blocking(StudyPlans._import_file)
     delete = blocking(StudyPlans._delete)
 
 
@@ -109,4 +151,6 @@ class AsyncStudy(StudyPlans):
     next = awaitable(StudyPlans._next)
     label = awaitable(StudyPlans._label)
     report = awaitable(StudyPlans._report)
+    export = awaitable(StudyPlans._export)
+    import_file = awaitable(StudyPlans._import_file)
     delete = awaitable(StudyPlans._delete)

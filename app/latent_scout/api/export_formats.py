@@ -1,0 +1,69 @@
+"""An export's rows as JSON Lines or CSV."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+import orjson
+
+from latent_scout.api.arrays import render
+from latent_scout.studies.exporting import COLUMNS, Row
+
+_CHUNK_BYTES = 2**18
+# What a spreadsheet would run. A negative number is only a number.
+_is_formula = re.compile(r"(?!-[0-9.]+\Z)(\s*[-=+@－＝＋＠]|[\t\r\n])").match
+
+
+class Format(NamedTuple):
+    media_type: str
+    head: bytes
+    line: Callable[[Row], bytes]
+
+    def chunks(self, rows: Iterable[Row]) -> Iterator[bytes]:
+        chunk = bytearray(self.head)
+        for row in rows:
+            chunk += self.line(row)
+            if len(chunk) >= _CHUNK_BYTES:
+                yield bytes(chunk)
+                chunk.clear()
+        yield bytes(chunk)
+
+
+def _json(value: Any) -> bytes:
+    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def _with_routers_rendered(row: Row) -> Row:
+    """A dense factor can have millions of numbers, which `render` prints without a long pause."""
+    for router in filter(None, (row["router"], row["next_router"])):
+        if router["L"].ndim == 2:
+            router["L"] = render(router["L"], "json", "float64")
+    return row
+
+
+def _json_line(row: Row) -> bytes:
+    return _json(_with_routers_rendered(row)) + b"\n"
+
+
+def _csv_line(row: Row) -> bytes:
+    return b",".join(map(_cell, _with_routers_rendered(row).values())) + b"\r\n"
+
+
+def _cell(value: Any) -> bytes:
+    """The csv module would take ten times as long over the arrays, and hold the GIL meanwhile."""
+    if value is None:
+        return b""
+    if type(value) is int:
+        return b"%d" % value
+    if type(value) is str:
+        text = ("'" + value if _is_formula(value) else value).encode()
+    else:
+        text = _json(value)
+    return b'"%b"' % text.replace(b'"', b'""')
+
+
+FORMATS = {
+    "jsonl": Format("application/x-ndjson", b"", _json_line),
+    # Excel reads a file as UTF-8 only if it starts with a byte order mark.
+    "csv": Format("text/csv", f"{','.join(COLUMNS)}\r\n".encode("utf-8-sig"), _csv_line),
+}

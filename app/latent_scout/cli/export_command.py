@@ -1,0 +1,56 @@
+"""`latent-scout export`."""
+
+import argparse
+import shutil
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from latent_scout.cli.remote import add_url_option, connect
+from latent_scout.errors import InvalidInput
+from latent_scout.store import backup
+from latent_scout.store.existing import open_existing_store
+from latent_scout_client import InvalidRequestError
+from latent_scout_client._files import whole_file
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("study", nargs="?", metavar="STUDY", help="the study to export")
+    source.add_argument("--store", help="back up this SQLite file or postgresql:// URL instead")
+    add_url_option(parser)
+    parser.add_argument("--format", choices=["jsonl", "csv"], help="by FILE's ending, or jsonl")
+    parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
+
+
+def run(args: argparse.Namespace) -> None:
+    output = None if args.output == "-" else args.output
+    if args.store is not None:
+        if output is None or args.format == "csv":
+            raise InvalidInput("a backup is JSON Lines, and needs -o FILE", "--store")
+        _back_up(args.store, Path(output).expanduser())
+        return
+    with connect(args.url) as scout:
+        study = scout.study(args.study)
+        if output is not None:
+            print(f"Wrote {study.export(output, args.format):,} samples to {output}")
+            return
+        with tempfile.TemporaryDirectory() as folder:  # so that a pipe gets all of it, or none
+            study.export(whole := Path(folder, "export"), args.format or "jsonl")
+            with whole.open("rb") as file:
+                shutil.copyfileobj(file, sys.stdout.buffer)
+
+
+def _back_up(location: str, output: Path) -> None:
+    source = Path(location).expanduser().resolve()
+    if str(output.resolve()) in (f"{source}{ending}" for ending in ("", "-wal", "-shm")):
+        raise InvalidInput("is the store itself. Give the backup another name", "-o")
+    try:
+        with closing(open_existing_store(location)) as store, whole_file(output) as file:
+            counts = backup.back_up(store, file)
+    except InvalidRequestError as error:
+        raise InvalidInput(str(error), "-o") from error
+    print(
+        f"Backed up {counts['studies']:,} studies and {counts['sessions']:,} sessions to {output}"
+    )

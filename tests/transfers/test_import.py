@@ -1,0 +1,196 @@
+import asyncio
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from latent_scout_client import (
+    AsyncClient,
+    Client,
+    ConflictError,
+    InvalidRequestError,
+    NotFoundError,
+    _import_bodies,
+)
+
+
+@pytest.fixture
+def rows_of(tmp_path):
+    """A study's export, without what names the study."""
+
+    def rows_of(study):
+        study.export(path := tmp_path / "rows.jsonl")
+        rows = [json.loads(line) for line in path.read_bytes().splitlines()]
+        return [row | {"study": None, "session": None} for row in rows]
+
+    return rows_of
+
+
+@pytest.fixture
+def exported(local, study, fill, tmp_path):
+    fill(local, study)
+    for form in ("jsonl", "csv"):
+        local.study(study).export(tmp_path / f"study.{form}")
+    return tmp_path / "study.jsonl", tmp_path / "study.csv"
+
+
+@pytest.mark.parametrize("form", ["jsonl", "csv"])
+def test_sessions_go_on_as_they_would_have(local, scout, study, exported, rows_of, form):
+    source, copy = local.study(study), scout.study(f"{study}-copy")
+    path = exported[form == "csv"]
+    assert copy.import_file(path) == {"added": 32, "present": 0}
+    assert copy.import_file(path) == source.import_file(path) == {"added": 0, "present": 32}
+    assert rows_of(copy) == rows_of(source)
+    ours, theirs = (
+        {found["prompt"]: client.get_session(found["id"]) for found in client.sessions(study=name)}
+        for client, name in ((local, study), (scout, copy.name))
+    )
+    assert len(theirs) == 6
+    for prompt, session in ours.items():
+        assert theirs[prompt].label([4], ["was pending"]) == session.label([4], ["was pending"])
+        expected, draw = session.next(2), theirs[prompt].next(2)
+        assert np.array_equal(draw.ids, expected.ids)
+        assert np.array_equal(draw.z, expected.z)
+
+
+def test_guided_is_as_warm_as_it_was(local, scout, study, teach, tmp_path):
+    source, copy = local.study(study), scout.study(f"{study}-copy")
+    for round in range(3):  # a session's rounds lie far apart in the order of labels
+        teach(source, list("abcdefgh"), round=round)
+    source.export(tmp_path / "study.csv")
+    copy.import_file(tmp_path / "study.csv")
+    expected = teach(source, ["new"])
+    assert np.array_equal(teach(copy, ["new"]), expected)
+    assert not np.allclose(teach(scout.study(f"{study}-cold"), ["new"]), expected)
+
+
+def test_an_interrupted_import_is_finished_by_the_next(
+    local, sqlite_server, study, exported, rows_of, monkeypatch
+):
+    monkeypatch.setattr(_import_bodies, "_BYTES_A_REQUEST", 700)  # a few samples each
+    sent = []
+
+    def interrupt(request):
+        sent.append(request)
+        if len(sent) > 4:
+            raise KeyboardInterrupt
+
+    async def finish():
+        async with AsyncClient(sqlite_server.url, verify=False) as scout:
+            return await scout.study(f"{study}-copy").import_file(exported[0])
+
+    hooks = {"request": [interrupt]}
+    with Client(sqlite_server.url, verify=False, event_hooks=hooks) as scout:  # noqa: SIM117
+        with pytest.raises(KeyboardInterrupt):
+            scout.study(f"{study}-copy").import_file(exported[0])
+    counts = asyncio.run(finish())
+    assert 0 < counts["added"] == 32 - counts["present"] < 32
+    assert rows_of(local.study(f"{study}-copy")) == rows_of(local.study(study))
+
+
+def test_a_later_export_adds_what_is_new(local, study, rows_of, tmp_path):
+    source, copy, path = local.study(study), local.study(f"{study}-copy"), tmp_path / "s.csv"
+    session = local.session("p", study=study, mu=[0], std=[1], method="iid")
+    session.label(session.next(2).ids[:1], ["a"])
+    source.export(path)
+    copy.import_file(path)
+    session.next(1)
+    session.label([0, 1], ["corrected", "b"], overwrite=True)
+    source.export(path)
+    with pytest.raises(ConflictError, match="different label"):
+        copy.import_file(path)
+    assert copy.import_file(path, overwrite=True) == {"added": 1, "present": 2}
+    assert rows_of(copy) == rows_of(source)
+
+
+def test_files_that_pandas_saved_again(local, study, exported, rows_of, tmp_path):
+    tables = pd.read_json(exported[0], lines=True), pd.read_csv(exported[1])
+    savers = [
+        lambda table, path: table.to_csv(path),
+        lambda table, path: table.to_csv(path, sep=";", decimal=",", encoding="utf-8-sig"),
+        lambda table, path: table.to_json(path, orient="records", lines=True),
+    ]
+    expected = pd.DataFrame(rows_of(local.study(study)))
+    exact = ["prompt", "round", "id", "status", "label", "method", "worker", "settings"]
+    for index, (table, save) in enumerate((table, save) for table in tables for save in savers):
+        save(table.sample(frac=1, random_state=index), path := tmp_path / "saved")
+        (copy := local.study(f"{study}-{index}")).import_file(path)
+        found = pd.DataFrame(rows_of(copy))
+        assert found[exact].equals(expected[exact])
+        assert np.allclose(found["z"].tolist(), expected["z"].tolist(), rtol=0, atol=1e-8)
+        assert copy.import_file(exported[0])["added"] == 0
+
+
+def test_a_file_that_is_cut_or_spoiled_changes_nothing(local, study, exported, tmp_path):
+    lines, text = exported[0].read_bytes().splitlines(keepends=True), exported[1].read_bytes()
+    table = pd.read_csv(exported[1])
+    spoiled = [
+        (b"".join(lines[:-1]), "31 rows, and total_rows says 32"),
+        (b"".join(lines)[:-9], "line 32 is not one whole"),
+        (b"".join(lines * 2), "twice"),
+        (text[:-3], "cut short"),
+        (text[:-200], "cut short"),
+        (b"", "no samples"),
+        (text.decode().encode("utf-16"), "not UTF-8"),
+        (table.to_json(orient="records").encode(), "Save it as JSON Lines"),
+        (table.drop(columns="u"), "lacks the columns u"),
+        (table.assign(label="edited"), "label differs"),
+        (table.assign(status="pending"), "status must be"),
+        (table.assign(u=table["u"].str[:20]), "u must be a JSON list"),
+        (table[table["status"] != "failed"].drop(columns="total_rows"), "whole sessions"),
+    ]
+    copy, path = local.study(f"{study}-copy"), tmp_path / "spoiled"
+    for content, message in spoiled:
+        path.write_bytes(content if isinstance(content, bytes) else content.to_csv().encode())
+        with pytest.raises(InvalidRequestError, match=message):
+            copy.import_file(path)
+    with pytest.raises(NotFoundError):
+        copy.delete()
+    table[table["prompt"] == "007"].drop(columns="total_rows").to_csv(path)
+    assert copy.import_file(path)["added"] == 7
+
+
+def part(prompt, **changes):
+    samples = [{"status": "labelled", "label": "a"}, {"status": "failed"}]
+    whole = {"session": "s", "prompt": prompt, "seed": 1, "router": {"mu": [0, 0], "L": [1, 1]}}
+    return whole | {"u": [[1, 2], [3, 4]], "samples": samples} | changes
+
+
+def test_a_request_is_all_or_nothing(http, scout, study):
+    route, key = f"/v1/studies/{study}/import", {"Idempotency-Key": "k"}
+    for _ in range(2):
+        reply = http.post(route, json={"parts": [part("old", round=2)]}, headers=key)
+        assert reply.json() == {"added": 2, "present": 0}
+    for bad, status, field in [
+        (part("old", round=2, seed=2), 409, "seed"),
+        (part("old", round=2, u=[[1, 2], [3, 5]]), 409, "u"),
+        (part("old", round=2, router={"mu": [1, 0], "L": [1, 1]}), 409, "router"),
+        (part("old", round=1), 409, "round"),
+        (part("old", round=3), 409, "u"),
+        (part("new"), 422, "round"),
+        (part("b", first_id=1), 422, "first_id"),
+        (part("b", router=None), 422, "router"),
+        (part("b", router={"mu": [0], "L": [1]}), 409, "mu"),
+        (part("b", router={"mu": [0, 0], "L": [[1, 1], [1, 1]]}), 422, "L"),
+        (part("b", router={"mu": [0, 0], "L": [0, 0]}), 422, "std"),
+        (part("b", router={"mu": [0, 0], "L": [1, 0]}), 422, "u"),
+        (part("b", u=[[1, 2]]), 422, "u"),
+        (part("b", u=[[1, 2], [3, 1e300]]), 422, "u"),
+        (part("b", samples=[{"status": "labelled"}] * 2), 422, "status"),
+    ]:
+        reply = http.post(route, json={"parts": [part("new"), bad]})
+        assert (reply.status_code, reply.json()["field"]) == (status, field)
+    assert [found["prompt"] for found in scout.sessions(study=study)] == ["old"]
+
+
+def test_a_file_larger_than_the_body_limit(local, start_server, study, rows_of, tmp_path):
+    small = start_server(max_body_bytes=2**20)
+    source = local.study(study)
+    source.next(["long"], mu=np.zeros((1, 256)), std=np.ones((1, 256)), n=500, method="iid")
+    source.next(["dense"], mu=np.zeros((1, 256)), L=np.tri(256)[None] / 3, method="iid")
+    source.export(path := tmp_path / "study.csv")
+    assert path.stat().st_size > 4 * 2**20
+    with Client(small.url, verify=False) as scout:
+        assert scout.study(study).import_file(path)["added"] == 501
+        assert rows_of(scout.study(study)) == rows_of(source)
