@@ -20,14 +20,20 @@ def latents_figure(
 ) -> alt.LayerChart:
     """Each point has `id`, `x`, `y`, `label` (text or None) and a sample's `status`, by id."""
     base = alt.Chart().encode(
-        x=alt.X("x:Q", title=x_title, scale=alt.Scale(zero=False, padding=16), axis=axis()),
-        y=alt.Y("y:Q", title=y_title, scale=alt.Scale(zero=False, padding=16), axis=axis()),
+        x=alt.X(
+            "x:Q", title=x_title, scale=alt.Scale(zero=False, padding=16), axis=axis(tickCount=8)
+        ),
+        y=alt.Y(
+            "y:Q", title=y_title, scale=alt.Scale(zero=False, padding=16), axis=axis(tickCount=8)
+        ),
     )
     marks = base.encode(tooltip=["id:Q", "label:N", "status:N"])
     first = base.transform_window(rank="row_number()").transform_filter(
         f"datum.rank <= {_NUMBERED}"
     )
-    colour = alt.Color("label:N", scale=alt.Scale(range=COLOURS), legend=legend(symbolLimit=12))
+    colour = alt.Color(
+        "label:N", sort=None, scale=alt.Scale(range=COLOURS), legend=legend(symbolLimit=12)
+    )
     shape = alt.Shape(
         "status:N",
         scale=alt.Scale(domain=list(_SHAPES), range=list(_SHAPES.values())),
