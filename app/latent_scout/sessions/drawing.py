@@ -16,7 +16,7 @@ from latent_scout.sessions.work import Work
 from latent_scout.studies.models import NO_FIT
 
 _SHARED_SAMPLES = 64
-_FARTHEST_IMPORT = 1e6  # standard deviations
+FARTHEST_IMPORT = 1e6  # standard deviations
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def draw(work: Work, sessions: Sequence[Session], options: DrawOptions) -> list[
     choices = {config: config.choose(options.method, options.params) for config in configs}
     cost = 0.0
     for session in sessions:
-        _check_room(work, session, n)
+        check_room(work, session, n)
         (method, params), history = choices[session.config], session.current.history
         each = method.work(params, history.dim, len(history) + n // 2)
         cost += n * (each + session.current.router.factor.size) + method.setup_work(params, history)
@@ -68,7 +68,7 @@ def import_latents(
     if z.ndim != 2 or z.shape[1] != dim or not len(z):
         raise InvalidInput(f"must have shape (n, {dim}), with n ≥ 1; got {z.shape}", "z")
     check_request_size(work, len(z), dim, "z")
-    _check_room(work, session, len(z), "z")
+    check_room(work, session, len(z), "z")
     work.charge(round.router.factor.size * (2 * len(z) + (0 if round.router.is_diagonal else dim)))
     u = _whiten(round.router, z)
     work.has_mutated = True
@@ -99,7 +99,7 @@ def check_request_size(work: Work, samples: int, dim: int, field: str = "n") -> 
         work.need_to_be_alone()
 
 
-def _check_room(work: Work, session: Session, n: int, field: str = "n") -> None:
+def check_room(work: Work, session: Session, n: int, field: str = "n") -> None:
     limits, round = work.limits, session.current
     if round.next_id + n > limits.max_session_samples:
         raise InvalidInput(
@@ -118,7 +118,7 @@ def _check_room(work: Work, session: Session, n: int, field: str = "n") -> None:
 def _whiten(router: Router, z: np.ndarray) -> np.ndarray:
     with np.errstate(all="ignore"):
         u = router.to_u(z)
-    if not np.abs(u).max() <= _FARTHEST_IMPORT:
+    if not np.abs(u).max() <= FARTHEST_IMPORT:
         raise InvalidInput("lies over a million standard deviations from this router's mu", "z")
     # The tolerance allows for latents that were rounded to bf16.
     if router.rank < router.dim and np.abs(router.to_z(u) - z).max() > 0.02 * np.abs(z).max():

@@ -133,7 +133,7 @@ def _add_samples(work: Work, session: Session, round: Round, part: Part) -> int:
     if not np.allclose(u[:known], here, _ROUNDING, _ROUNDING) or (is_closed and known < len(u)):
         raise _differs("u")
     if known < len(u):
-        drawing._check_room(work, session, len(u) - known, "u")
+        drawing.check_room(work, session, len(u) - known, "u")
     start = known
     for (method, worker), run in groupby(part.samples[known:], lambda s: (s.method, s.worker)):
         diagnostics = [sample.diagnostics for sample in run]
@@ -149,7 +149,7 @@ def _checked_u(work: Work, router: Router, part: Part) -> np.ndarray:
         raise InvalidInput(f"must have shape {shape}, a row for each sample; got {u.shape}", "u")
     drawing.check_request_size(work, len(u), router.dim, "u")
     live = router.unpad(u)
-    if np.abs(u).max(initial=0) > drawing._FARTHEST_IMPORT or (router.pad(live) != u).any():
+    if np.abs(u).max(initial=0) > drawing.FARTHEST_IMPORT or (router.pad(live) != u).any():
         raise InvalidInput("lies outside this round's router", "u")
     return live
 
