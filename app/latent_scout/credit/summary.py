@@ -15,8 +15,7 @@ class Redundancy(NamedTuple):
 
 def pooled_entropy(visits: Visits) -> tuple[np.ndarray, np.ndarray]:
     """Each team's entropy over its pooled visits, in nats, and its support."""
-    cells = visits.state + np.arange(visits.teams) * visits.state_count
-    counts = np.bincount(cells.ravel(), minlength=visits.teams * visits.state_count)
+    counts = np.bincount(visits.cells.ravel(), minlength=visits.teams * visits.state_count)
     counts = counts.reshape(visits.teams, visits.state_count)
     total = max(len(visits.slot), 1)
     times = np.arange(1, total + 1)
@@ -28,11 +27,9 @@ def redundancy(visits: Visits) -> Redundancy:
     from scipy.sparse import csr_array
 
     teams, policies = visits.teams, len(visits.lengths)
-    team = np.arange(teams)
-    rows = visits.slot_policy[visits.slot][:, None] + team * policies
-    cells = visits.state + team * visits.state_count
+    rows = visits.slot_policy[visits.slot][:, None] + np.arange(teams) * policies
     visited = csr_array(
-        (np.ones(rows.size, dtype=bool), (rows.ravel(), cells.ravel())),
+        (np.ones(rows.size, dtype=bool), (rows.ravel(), visits.cells.ravel())),
         shape=(teams * policies, teams * visits.state_count),
     ).astype(np.int32)
     visitors, sizes = visited.sum(axis=0), visited.sum(axis=1)

@@ -14,7 +14,7 @@ class Visits:
     """The visits of several teams whose rollouts have the same lengths."""
 
     lengths: np.ndarray  # policies: the steps of each
-    slot: np.ndarray  # visits: a slot may hold none, one or several
+    slot: np.ndarray  # visits, in order: a slot may hold none, one or several
     state: np.ndarray  # visits × teams, each below `state_count`
     state_count: int
 
@@ -43,9 +43,25 @@ class Visits:
         return np.arange(len(self.slot_policy)) - self.first_slot[self.slot_policy]
 
     @cached_property
-    def steps_left(self) -> np.ndarray:
-        """In each slot's rollout, the slot included."""
-        return self.lengths[self.slot_policy] - self.slot_step
+    def cells(self) -> np.ndarray:
+        """Each visit as an index into a flattened table of teams × states."""
+        return self.state + np.arange(self.teams) * self.state_count
+
+    @cached_property
+    def _per_slot(self) -> np.ndarray:
+        return np.bincount(self.slot, minlength=len(self.slot_policy))
+
+    def slot_sums(self, values: np.ndarray) -> np.ndarray:
+        """From a flat value for each visit of each team, to slots × teams."""
+        values = values.reshape(-1, self.teams)
+        if (self._per_slot == 1).all():
+            return values
+        sums = np.zeros((len(self._per_slot), self.teams), values.dtype)
+        np.add.at(sums, self.slot, values)
+        return sums
+
+    def slot_means(self, values: np.ndarray) -> np.ndarray:
+        return self.slot_sums(values) / np.maximum(self._per_slot, 1, dtype=values.dtype)[:, None]
 
     def running_sum(self, values: np.ndarray, decay: float = 1.0) -> np.ndarray:
         """y_t = decay·y_{t−1} + x_t along each rollout, for slots × teams, in log(steps) passes."""

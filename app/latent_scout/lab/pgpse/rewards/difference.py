@@ -39,6 +39,6 @@ def earlier_visits(states: np.ndarray, state_count: int) -> np.ndarray:
 def _other_visits(rollouts: Rollouts) -> np.ndarray:
     """Visits to each successor by teammates at any step, and by the policy itself before."""
     paths, size = rollouts.paths, rollouts.env.size
-    cells = paths + np.arange(paths[0, 0].size).reshape(paths.shape[2:]) * size
+    cells = rollouts.visits.cells.reshape(paths.shape)
     own_later = earlier_visits(paths.swapaxes(0, 1)[::-1], size)[::-1].swapaxes(0, 1)
     return (np.bincount(cells.ravel()).take(cells) - 1 - own_later)[:, 1:]
