@@ -1,6 +1,7 @@
 import asyncio
 import json
 
+import httpx
 import numpy as np
 import pandas as pd
 import pytest
@@ -108,6 +109,9 @@ def test_files_that_pandas_saved_again(local, study, exported, rows_of, tmp_path
     tables = pd.read_json(exported[0], lines=True), pd.read_csv(exported[1])
     savers = [
         lambda table, path: table.to_csv(path),
+        lambda table, path: table.rename(columns=lambda c: c.replace("_", " ").title()).to_csv(
+            path
+        ),
         lambda table, path: table.to_csv(path, sep=";", decimal=",", encoding="utf-8-sig"),
         lambda table, path: table.to_json(path, orient="records", lines=True),
     ]
@@ -184,13 +188,25 @@ def test_a_request_is_all_or_nothing(http, scout, study):
     assert [found["prompt"] for found in scout.sessions(study=study)] == ["old"]
 
 
-def test_a_file_larger_than_the_body_limit(local, start_server, study, rows_of, tmp_path):
-    small = start_server(max_body_bytes=2**20)
+def test_a_file_larger_than_the_body_limit(
+    local, start_server, study, rows_of, command, monkeypatch, tmp_path
+):
+    small = start_server(max_body_bytes=2**20, api_key="secret")
     source = local.study(study)
     source.next(["long"], mu=np.zeros((1, 256)), std=np.ones((1, 256)), n=500, method="iid")
     source.next(["dense"], mu=np.zeros((1, 256)), L=np.tri(256)[None] / 3, method="iid")
     source.export(path := tmp_path / "study.csv")
     assert path.stat().st_size > 4 * 2**20
+    arguments = "import", path, "--study", study, "--url", small.url
+    with pytest.raises(SystemExit, match="set LATENT_SCOUT_API_KEY"):
+        command(*arguments)
+    monkeypatch.setenv("LATENT_SCOUT_API_KEY", "secret")
+    assert "Added 501 samples" in command(*arguments)
     with Client(small.url, verify=False) as scout:
-        assert scout.study(study).import_file(path)["added"] == 501
         assert rows_of(scout.study(study)) == rows_of(source)
+
+
+def test_an_upload_that_stalled_is_sent_again(exported):
+    replies = iter([httpx.Response(408), httpx.Response(200, json={"added": 32, "present": 0})])
+    with Client(transport=httpx.MockTransport(lambda request: next(replies))) as scout:
+        assert scout.study("s").import_file(exported[0])["added"] == 32

@@ -4,7 +4,7 @@ import argparse
 import shutil
 import sys
 import tempfile
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from latent_scout.cli.remote import add_url_option, connect
@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
             return
         with tempfile.TemporaryDirectory() as folder:  # so that a pipe gets all of it, or none
             study.export(whole := Path(folder, "export"), args.format or "jsonl")
-            with whole.open("rb") as file:
+            with whole.open("rb") as file, suppress(BrokenPipeError):  # as with `| head`
                 shutil.copyfileobj(file, sys.stdout.buffer)
 
 
@@ -51,6 +51,4 @@ def _back_up(location: str, output: Path) -> None:
             counts = backup.back_up(store, file)
     except InvalidRequestError as error:
         raise InvalidInput(str(error), "-o") from error
-    print(
-        f"Backed up {counts['studies']:,} studies and {counts['sessions']:,} sessions to {output}"
-    )
+    print(f"Wrote {output} (studies: {counts['studies']:,}, sessions: {counts['sessions']:,})")

@@ -43,4 +43,4 @@ def _into_store(args: argparse.Namespace) -> str:
         file.seek(0)
         with closing(open_store(args.store)) as store:
             counts = backup.restore(store, file)
-    return f"Restored {counts['studies']:,} studies and {counts['sessions']:,} sessions"
+    return f"Restored (studies: {counts['studies']:,}, sessions: {counts['sessions']:,})"

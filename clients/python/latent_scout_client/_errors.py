@@ -7,7 +7,7 @@ ScoutError
     ├── AuthenticationError  401, 403
     ├── NotFoundError        404
     ├── ConflictError        409
-    └── ServerError          429 and 5xx, after every retry
+    └── ServerError          408, 429 and 5xx, after every retry
 """
 
 import httpx
@@ -53,7 +53,7 @@ _BY_STATUS: dict[int, type[APIError]] = {
     **dict.fromkeys((401, 403), AuthenticationError),
     404: NotFoundError,
     409: ConflictError,
-    429: ServerError,
+    **dict.fromkeys((408, 429), ServerError),
 }
 
 

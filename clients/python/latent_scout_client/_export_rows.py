@@ -40,7 +40,7 @@ def parse_row(cells: Row) -> Row:
         raise ValueError(f"it lacks the columns {', '.join(missing)}. Keep an export's columns")
     row: Row = {name: _integer(name, cells[name]) for name in _INTEGERS}
     row |= {name: _nested(name, cells.get(name), kind) for name, kind in _NESTED.items()}
-    row |= {name: str(cells[name]).strip() for name in ("session", "status", "method")}
+    row |= {name: str(cells[name]).strip().lower() for name in ("session", "status", "method")}
     if "total_rows" in cells:
         row["total_rows"] = _integer("total_rows", cells["total_rows"])
     row["u"], row["draw"] = _vector(row["u"]), row["draw"] or {}
@@ -68,7 +68,7 @@ def _csv_rows(file: TextIO, header: str, header_line: int) -> Iterator[tuple[int
     csv.field_size_limit(2**31 - 1)  # a dense router is one cell
     delimiter = max(",;\t", key=header.count)
     reader = csv.reader(chain([header], file), delimiter=delimiter, skipinitialspace=True)
-    names = [name.strip().lower() for name in next(reader)]
+    names = ["_".join(name.lower().split()) for name in next(reader)]
     if "session" not in names:
         raise ValueError(
             f"line {header_line} is neither a JSON object nor the header of an export. "
@@ -100,7 +100,7 @@ def _nested(name: str, cell: Any, kind: type) -> Any:
         return cell
     raise ValueError(
         f"{name} must be a JSON {'list' if kind is list else 'object'}. "
-        "Note that spreadsheets cut cells at 32,767 characters"
+        "Check it for edits, or for a spreadsheet's cut at 32,767 characters"
     )
 
 

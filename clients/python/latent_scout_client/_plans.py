@@ -23,7 +23,7 @@ T = TypeVar("T")
 # A plan yields an httpx.Request to send, seconds to wait, a Download, or a slow function to call.
 Plan = Generator[Any, Any, T]
 
-_WORTH_A_RETRY = frozenset({429, 502, 503, 504})
+_WORTH_A_RETRY = frozenset({408, 429, 502, 503, 504})
 _HOPELESS = (httpx.UnsupportedProtocol, httpx.LocalProtocolError)
 _LONGEST_PAUSE = 5.0
 
