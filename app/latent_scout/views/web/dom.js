@@ -65,8 +65,8 @@ function figure(name, rows) {
     if (!node.isConnected) return null;
     const spec = { ...FIGURES[name], data: { values: structuredClone(rows) }, width: "container" };
     node.style.minHeight = `${spec.height}px`;
-    // `ast` interprets expressions, where the default needs eval.
-    return vegaEmbed(node, spec, { actions: false, renderer: "svg", ast: true, logLevel: vega.Error, config: { view: { stroke: null } } });
+    // `ast` interprets expressions, where the default needs eval. Level 1 logs errors, and not empty layers.
+    return vegaEmbed(node, spec, { actions: false, renderer: "svg", ast: true, logLevel: 1, config: { view: { stroke: null } } });
   };
   node.drawn = chartsReady.then(draw).catch((error) => {
     node.replaceChildren(el("p.error", {}, `This figure could not be drawn: ${error.message}`));
