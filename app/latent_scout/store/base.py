@@ -26,6 +26,7 @@ class Database(ABC):
     """One connection."""
 
     Error: type[Exception]  # what its driver raises
+    _FIND = "SELECT {columns} FROM ({{values}}) AS wanted CROSS JOIN {table} WHERE {where}"
 
     @abstractmethod
     def query(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
@@ -49,6 +50,13 @@ class Database(ABC):
             statement = sql.format(values="VALUES " + ",".join([one] * len(chunk)))
             found += self.query(statement, [value for row in chunk for value in row])
         return found
+
+    def find(
+        self, columns: str, table: str, where: str, wanted: Sequence[Row], tail: str = ""
+    ) -> list[Row]:
+        """Look up each wanted row in turn. `where` knows it as wanted.column1, wanted.column2…"""
+        sql = self._FIND.format(columns=columns, table=table, where=where)
+        return self.query_values(f"{sql} {tail}", wanted)
 
     def insert(self, table: str, rows: Sequence[Row]) -> None:
         """Add rows that have every column of the table, in order."""

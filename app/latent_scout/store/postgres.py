@@ -51,7 +51,11 @@ class PostgresStore(Store):
             raise Unavailable(f"{cause}. The request can be retried") from error
 
     def snapshot(self) -> AbstractContextManager[Database]:
-        return self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        # Studies differ in size by orders of magnitude, so reads of them are planned one by one.
+        return self._transaction(
+            "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY;"
+            "SET LOCAL plan_cache_mode = force_custom_plan"
+        )
 
     def write(self, patient: bool = True) -> AbstractContextManager[Database]:
         return self._transaction("BEGIN" if patient else "BEGIN; SET LOCAL lock_timeout = '250ms'")

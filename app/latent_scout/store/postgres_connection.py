@@ -35,6 +35,9 @@ _MOST_ROWS_WITHOUT_COPY = 4
 
 class Connection(Database):
     Error = psycopg.Error
+    # OFFSET keeps the planner from turning this into a join, whose order it could change.
+    _FIND = """SELECT found.* FROM ({{values}}) AS wanted,
+        LATERAL (SELECT {columns} FROM {table} WHERE {where} OFFSET 0) AS found"""
 
     def __init__(self, options: dict[str, Any]) -> None:
         self._raw = psycopg.connect(**options, autocommit=True)
@@ -69,9 +72,8 @@ class Connection(Database):
             return []
         columns = [list(column) for column in zip(*rows, strict=True)]
         names = ",".join(f"column{number + 1}" for number in range(len(columns)))
-        # Under an unknown LIMIT the planner expects one row, and so looks each row up by index.
-        values = f"SELECT * FROM unnest({','.join('?' * len(columns))}) AS v({names}) LIMIT ?"
-        return self.query(sql.format(values=values), [*columns, len(rows)])
+        values = f"SELECT * FROM unnest({','.join('?' * len(columns))}) AS v({names})"
+        return self.query(sql.format(values=values), columns)
 
     def insert(self, table: str, rows: Sequence[Row]) -> None:
         if len(rows) <= _MOST_ROWS_WITHOUT_COPY:
@@ -88,11 +90,8 @@ class Connection(Database):
 
     def lock_sessions(self, ids: Sequence[str]) -> set[int]:
         # One order for everyone, so that two transactions never wait for each other.
-        rows = self.query_values(
-            """SELECT s.key FROM ({values}) AS wanted CROSS JOIN sessions s
-            WHERE s.id = wanted.column1 ORDER BY s.key FOR UPDATE OF s""",
-            [(id,) for id in ids],
-        )
+        wanted = [(id,) for id in sorted(ids)]
+        rows = self.find("key", "sessions", "id = wanted.column1 FOR UPDATE", wanted)
         return {key for (key,) in rows}
 
     @property

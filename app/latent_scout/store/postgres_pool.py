@@ -1,7 +1,7 @@
 """Lend connections, and see to it that nobody waits long for a database that does not answer.
 
 A connection is made by the thread that needs it, with no back-off, so the first request after an
-outage works. The threads of a process bound their number, and spare ones are closed in seconds.
+outage works. Spare ones are closed in seconds, which leaves them to other replicas.
 """
 
 import threading
@@ -15,6 +15,7 @@ from psycopg.errors import ConnectionTimeout
 
 from latent_scout.store.postgres_connection import LONGEST_STATEMENT_SECONDS, Connection
 
+_MOST_CONNECTIONS = 16
 _TICK_SECONDS = 0.25
 _QUIET_SECONDS = 1
 _SPARE_SECONDS = 2
@@ -24,6 +25,7 @@ _SHARING_SECONDS = 3
 class Pool:
     def __init__(self, options: dict[str, Any]) -> None:
         self._options = options
+        self._room = threading.Semaphore(_MOST_CONNECTIONS)
         self._changed = threading.Condition()
         self._idle: list[Connection] = []  # the most recently used is last
         self._lent: set[Connection] = set()
@@ -35,19 +37,18 @@ class Pool:
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
-        connection = self._take_idle() or self._connect()
+        if not self._room.acquire(timeout=LONGEST_STATEMENT_SECONDS):
+            raise psycopg.OperationalError("all of this worker's connections are in use")
+        connection = None
         try:
+            connection = self._take_idle() or self._connect()
             if not connection.is_configured:
                 connection.configure()
             yield connection
         finally:
-            with self._changed:
-                self._lent.remove(connection)
-                if connection.is_idle and not self._closing.is_set():
-                    self._idle.append(connection)
-                else:
-                    connection.close()
-                self._changed.notify_all()
+            if connection:
+                self._take_back(connection)
+            self._room.release()
 
     def close(self) -> None:
         self._closing.set()
@@ -66,6 +67,15 @@ class Pool:
                     return connection
                 connection.close()
         return None
+
+    def _take_back(self, connection: Connection) -> None:
+        with self._changed:
+            self._lent.remove(connection)
+            if connection.is_idle and not self._closing.is_set():
+                self._idle.append(connection)
+            else:
+                connection.close()
+            self._changed.notify_all()
 
     def _connect(self) -> Connection:
         try:

@@ -7,6 +7,11 @@ from latent_scout.store.base import Database
 from latent_scout.store.schema import Event, ReceiptRow, SessionRow, StudyRow
 
 WHOLE_LOG = 2**62  # a seq beyond any log's end
+# Not a join on the last event, for which PostgreSQL walks the whole log.
+_HEAD_COLUMNS = "s.id, s.key, s.dim, " + ", ".join(
+    f"(SELECT {column} FROM events WHERE session = s.key ORDER BY round DESC, seq DESC LIMIT 1)"
+    for column in ("round", "seq", "next_id")
+)
 
 
 class Head(NamedTuple):
@@ -20,22 +25,13 @@ class Head(NamedTuple):
 
 
 def heads(db: Database, ids: Iterable[str]) -> dict[str, Head]:
-    rows = db.query_values(
-        """SELECT s.id, s.key, s.dim, e.round, e.seq, e.next_id
-        FROM ({values}) AS wanted CROSS JOIN sessions s CROSS JOIN events e
-        WHERE s.id = wanted.column1 AND e.session = s.key AND (e.round, e.seq) = (
-            SELECT round, seq FROM events WHERE session = s.key
-            ORDER BY round DESC, seq DESC LIMIT 1)""",
-        [(session_id,) for session_id in ids],
-    )
+    wanted = [(session_id,) for session_id in ids]
+    rows = db.find(_HEAD_COLUMNS, "sessions s", "s.id = wanted.column1", wanted)
     return {row[0]: Head._make(row[1:]) for row in rows}
 
 
 def sessions(db: Database, keys: Iterable[int]) -> list[SessionRow]:
-    rows = db.query_values(
-        "SELECT s.* FROM ({values}) AS wanted CROSS JOIN sessions s WHERE s.key = wanted.column1",
-        [(key,) for key in keys],
-    )
+    rows = db.find("s.*", "sessions s", "s.key = wanted.column1", [(key,) for key in keys])
     return [SessionRow._make(row) for row in rows]
 
 
@@ -58,11 +54,11 @@ def events(
 ) -> list[Event]:
     """For each (session key, round, first seq, last seq), those events, each round's in order."""
     columns = ", ".join(f"e.{name}" for name in Event._fields[:-1])
-    rows = db.query_values(
-        f"""SELECT {columns}, {"e.floats" if floats else "NULL"}
-        FROM ({{values}}) AS wanted CROSS JOIN events e
-        WHERE e.session = wanted.column1 AND e.round = wanted.column2
-            AND e.seq BETWEEN wanted.column3 AND wanted.column4""",
+    rows = db.find(
+        f"{columns}, {'e.floats' if floats else 'NULL'}",
+        "events e",
+        """e.session = wanted.column1 AND e.round = wanted.column2
+        AND e.seq BETWEEN wanted.column3 AND wanted.column4""",
         spans,
     )
     rows.sort()
@@ -82,7 +78,7 @@ def label_events(db: Database, study_key: int, before: int, limit: int) -> list[
     """A study's events that brought new labels, newest first, from below a position."""
     rows = db.query(
         """SELECT * FROM events e WHERE study = ? AND position < ?
-        AND EXISTS (SELECT 1 FROM sessions WHERE key = e.session)
+        AND (SELECT 1 FROM sessions WHERE key = e.session) = 1
         ORDER BY position DESC LIMIT ?""",
         (study_key, before, limit),
     )
@@ -95,8 +91,5 @@ def study(db: Database, name: str) -> StudyRow | None:
 
 
 def receipts(db: Database, keys: Iterable[bytes]) -> dict[bytes, ReceiptRow]:
-    rows = db.query_values(
-        "SELECT r.* FROM ({values}) AS wanted CROSS JOIN receipts r WHERE r.key = wanted.column1",
-        [(key,) for key in keys],
-    )
+    rows = db.find("r.*", "receipts r", "r.key = wanted.column1", [(key,) for key in keys])
     return {row[0]: ReceiptRow._make(row) for row in rows}

@@ -75,10 +75,8 @@ def apply(db: Database, changes: Changes) -> None:
 def purge_deleted(db: Database, limit: int) -> bool:
     """Remove some of the events of deleted sessions. False once there are none."""
     keys = db.query("SELECT key FROM deleted_sessions ORDER BY key LIMIT 64")
-    events = db.query_values(
-        f"""SELECT e.session, e.round, e.seq FROM ({{values}}) AS gone CROSS JOIN events e
-        WHERE e.session = gone.column1 LIMIT {limit:d}""",
-        keys,
+    events = db.find(
+        "session, round, seq", "events", "session = wanted.column1", keys, f"LIMIT {limit:d}"
     )
     # Each session's events go as a range, which both databases find through the primary key.
     for session, last in {row[0]: row[1:] for row in sorted(events)}.items():
@@ -94,8 +92,9 @@ def purge_receipts(db: Database, before: float, limit: int) -> bool:
     """Remove some of the receipts older than a time. False once there are none."""
     return bool(
         db.query(
-            """DELETE FROM receipts WHERE key IN (
-                SELECT key FROM receipts WHERE created < ? LIMIT ?) RETURNING 1""",
+            """DELETE FROM receipts WHERE created <= (SELECT max(created) FROM (
+                SELECT created FROM receipts WHERE created < ? ORDER BY created LIMIT ?) AS oldest
+            ) RETURNING 1""",
             (before, limit),
         )
     )
