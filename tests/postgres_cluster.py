@@ -5,8 +5,10 @@ import shutil
 import subprocess
 import tempfile
 import uuid
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import psycopg
 
 from latent_scout.lab.local_server import free_port
@@ -18,8 +20,16 @@ def find_programs():
     return found[-1].resolve().parent if found else None
 
 
+def _signal_each(processes, act):
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            act(process)
+
+
 class Cluster:
-    def __init__(self):
+    def __init__(self, fsync=True):
+        """Without fsync, commits still survive `crash`, and it restarts several times faster."""
+        self.fsync = fsync
         self.programs, self.port = find_programs(), free_port()
         self.folder = Path(tempfile.mkdtemp(prefix="latent-scout-postgres-"))
         self.user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
@@ -37,11 +47,26 @@ class Cluster:
         shutil.rmtree(self.folder)
 
     def start(self):
-        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder}"
+        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -c fsync={self.fsync}"
         self._run("pg_ctl", "start", "-w", "-l", self.folder / "log", "-o", options)
 
     def crash(self):
         self._run("pg_ctl", "stop", "-m", "immediate")
+
+    def postmaster(self):
+        return psutil.Process(int((self.folder / "data" / "postmaster.pid").read_text().split()[0]))
+
+    @contextmanager
+    def frozen(self):
+        """Its processes stop, while the kernel goes on accepting connections and data for them."""
+        postmaster = self.postmaster()
+        postmaster.suspend()
+        processes = [postmaster, *postmaster.children()]
+        _signal_each(processes, psutil.Process.suspend)
+        try:
+            yield
+        finally:
+            _signal_each(processes, psutil.Process.resume)
 
     def new_database(self):
         name, server = f"test_{uuid.uuid4().hex}", f"postgresql://scout@127.0.0.1:{self.port}"
