@@ -109,13 +109,12 @@ def _first_zero(start: float, gaps: np.ndarray) -> float | None:
 
 
 def _headline(rows: list[dict[str, Any]]) -> dict[str, Any] | None:
-    """The saving at the last k that gained coverage and that the baseline clearly matched.
+    """The saving at the last k that gained coverage and that the baseline matched.
 
     The first lower bound takes its place where that says more.
     """
     before = [0.0] + [row["coverage"] for row in rows]
     gains = [row["saving"] for row, was in zip(rows, before, strict=False) if row["coverage"] > was]
     measured = [saving for saving in gains if not saving["lower_bound"]]
-    measured = [saving for saving in measured if saving["high"]] or measured
     bounds = [saving for saving in gains if saving["lower_bound"]]
     return max(measured[-1:] + bounds[:1], key=lambda saving: saving["value"], default=None)
