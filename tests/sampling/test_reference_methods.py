@@ -10,8 +10,9 @@ import literal_methods as literal
 from latent_scout.sampling.base import Context
 from latent_scout.sampling.history import History
 from latent_scout.sampling.methods import METHODS
+from latent_scout.sampling.qmc import gaussian_quantile
 from latent_scout.sampling.router import Router
-from latent_scout.sampling.stream import Stream, gaussian_quantile
+from latent_scout.sampling.stream import Stream
 
 CROWD = np.array([[0.0, 0.0], [0.9, 0.3], [0.7, -0.8], [0.2, 1.1]])
 

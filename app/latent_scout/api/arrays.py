@@ -11,7 +11,7 @@ from pydantic import PlainValidator, WithJsonSchema
 
 Encoding = Literal["json", "base64"]
 Dtype = Literal["float64", "float32"]
-_LITTLE_ENDIAN = {"float32": "<f4", "float64": "<f8"}
+LITTLE_ENDIAN = {"float32": "<f4", "float64": "<f8"}
 _MOST_AXES = 3
 
 
@@ -24,7 +24,7 @@ def parse(value: Any) -> np.ndarray:
 
 def render(array: np.ndarray, encoding: Encoding, dtype: Dtype) -> Any:
     """A value for orjson."""
-    array = np.ascontiguousarray(array, _LITTLE_ENDIAN[dtype])
+    array = np.ascontiguousarray(array, LITTLE_ENDIAN[dtype])
     if encoding == "base64":
         text = pybase64.b64encode_as_string(array.data)
         return {"dtype": dtype, "shape": array.shape, "data": text}
@@ -72,7 +72,7 @@ def _from_base64(value: dict[str, Any]) -> np.ndarray:
     expected = math.prod(shape) * np.dtype(dtype).itemsize
     if len(raw) != expected:
         raise ValueError(f"data has {len(raw)} bytes, and its dtype and shape need {expected}")
-    return np.frombuffer(raw, _LITTLE_ENDIAN[dtype]).reshape(shape)
+    return np.frombuffer(raw, LITTLE_ENDIAN[dtype]).reshape(shape)
 
 
 def array_schema(*axes: int) -> WithJsonSchema:

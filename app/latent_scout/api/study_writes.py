@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fastapi import Request, Response
 
 from latent_scout.api import bodies, replies
-from latent_scout.api.draw_reply import bulk_draw
+from latent_scout.api.draw_reply import RAW, bulk_draw
 from latent_scout.api.fields import StudyPath
 from latent_scout.api.replies import Json
 from latent_scout.api.routing import new_router, retry_of, service_of, write
@@ -17,7 +17,11 @@ from latent_scout.sessions.session import session_id
 router = new_router("studies")
 
 
-@router.post("/v1/studies/{study}/next", response_model=replies.BulkDraw)
+@router.post(
+    "/v1/studies/{study}/next",
+    response_model=replies.BulkDraw,
+    responses={200: {"content": {RAW: {}}}},
+)
 async def next_for_prompts(
     request: Request, study: StudyPath, body: bodies.BulkDrawBody
 ) -> Response:
@@ -30,7 +34,7 @@ async def next_for_prompts(
         lambda work: bulk.draw(
             work, study, prompts, form, body.round, body.stated(), body.options()
         ),
-        lambda outcomes: bulk_draw(outcomes, body),
+        lambda outcomes: bulk_draw(outcomes, body, RAW in request.headers.get("accept", "")),
         alone=True,
     )
 

@@ -1,11 +1,17 @@
 """Scrambled Sobol points: spread evenly, while each one still follows the router."""
 
 import numpy as np
+from scipy.special import ndtri
 
 from latent_scout.sampling.base import RANDOM_WORK, Context, Diagnostics, Method, NoParams
-from latent_scout.sampling.stream import gaussian_quantile
 
 _BITS = 30
+_TINY = 2.0**-53
+
+
+def gaussian_quantile(uniform: np.ndarray) -> np.ndarray:
+    """Map [0, 1] to N(0, 1). The ends give finite values."""
+    return ndtri(uniform.clip(_TINY, 1 - _TINY))
 
 
 class _Sequence:

@@ -36,7 +36,9 @@ class Router:
     def to_z(self, u: np.ndarray) -> np.ndarray:
         """n × rank → n × dim."""
         u = self.pad(u)
-        return self.mu + (u * self.factor if self.is_diagonal else u @ self.factor.T)
+        z = u * self.factor if self.is_diagonal else u @ self.factor.T
+        z += self.mu
+        return z
 
     def to_u(self, z: np.ndarray) -> np.ndarray:
         """n × dim → n × rank. What lies outside a singular router's range is dropped."""

@@ -4,10 +4,9 @@ import hashlib
 import threading
 
 import numpy as np
-from scipy.special import ndtri
 
 _WORDS_PER_COUNT = 4  # Philox makes four 64-bit words for each value of its counter
-_TINY = 2.0**-54
+_VALUES_A_BLOCK = 512
 
 
 class _Philox(threading.local):
@@ -18,12 +17,6 @@ class _Philox(threading.local):
 
 
 _philox = _Philox()
-
-
-def gaussian_quantile(uniform: np.ndarray) -> np.ndarray:
-    """Map [0, 1] to N(0, 1). The ends give finite values."""
-    inside = uniform.clip(_TINY, 1 - 2 * _TINY)
-    return ndtri(inside, out=inside)
 
 
 class Stream:
@@ -41,9 +34,15 @@ class Stream:
 
     def normal(self, first_id: int, n: int, dim: int) -> np.ndarray:
         """One N(0, I) row for each of n consecutive samples."""
-        counts = -(-dim // _WORDS_PER_COUNT)
-        uniform = self._seek((first_id * counts, 0, 0, 0)).random((n, counts * _WORDS_PER_COUNT))
-        return gaussian_quantile(uniform[:, :dim])
+        rows = np.empty((n, dim))
+        # Samples share a place in the stream in blocks, since moving there costs more than a row.
+        size = max(_VALUES_A_BLOCK // dim, 1)
+        for block in range(first_id // size, (first_id + n - 1) // size + 1):
+            generator, start = self._seek((0, 0, block, 0)), block * size - first_id
+            if start < 0:
+                generator.standard_normal(-start * dim)
+            generator.standard_normal(out=rows[max(start, 0) : start + size])
+        return rows
 
     def _seek(self, counter: tuple[int, int, int, int]) -> np.random.Generator:
         generator = _philox.generator

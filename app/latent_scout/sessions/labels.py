@@ -7,14 +7,20 @@ from latent_scout.coverage.tally import Labels
 
 LONGEST_LABEL = 1000
 MOST_LABELS_A_SAMPLE = 256
+_NOT_A_LABEL = (
+    "a label is a string or an integer of at most 64 bits. "
+    "Send null, and not NaN or false, for an invalid decode"
+)
 
 
 def normalise(value: object) -> Labels:
     """A string, an integer, a list of them, or None for an invalid decode."""
     if value is None:
         return ()
+    if type(value) is int or type(value) is str:
+        return _of_scalar(value)
     if type(value) is not list:
-        return _one(value)
+        raise ValueError(_NOT_A_LABEL)
     if not value:
         raise ValueError("an empty list is no label. Send null for an invalid decode")
     if len(value) > MOST_LABELS_A_SAMPLE:
@@ -23,24 +29,17 @@ def normalise(value: object) -> Labels:
 
 
 def name_of(value: object) -> str:
-    return _one(value)[0]
-
-
-def _one(value: object) -> Labels:
-    if type(value) is int and -(2**63) <= value < 2**64:
-        return _of_text(str(value))
-    if type(value) is not str:
-        raise ValueError(
-            "a label is a string or an integer of at most 64 bits. "
-            "Send null, and not NaN or false, for an invalid decode"
-        )
-    if len(value) > LONGEST_LABEL:
-        raise ValueError(f"a label is limited to {LONGEST_LABEL} characters. Send a hash of it")
-    return _of_text(value)
+    if type(value) is not int and type(value) is not str:
+        raise ValueError(_NOT_A_LABEL)
+    return _of_scalar(value)[0]
 
 
 @lru_cache(maxsize=4096)
-def _of_text(text: str) -> Labels:
+def _of_scalar(value: int | str) -> Labels:
+    if isinstance(value, int) and not -(2**63) <= value < 2**64:
+        raise ValueError(_NOT_A_LABEL)
+    if len(text := str(value)) > LONGEST_LABEL:
+        raise ValueError(f"a label is limited to {LONGEST_LABEL} characters. Send a hash of it")
     name = unicodedata.normalize("NFC", text).strip()
     if not name:
         raise ValueError("an empty string is no label. Send null for an invalid decode")

@@ -9,6 +9,7 @@ import numpy as np
 
 from latent_scout_client._errors import InvalidRequestError
 
+RAW = "application/vnd.latent-scout.raw"
 ArrayLike = Any  # nested lists, a NumPy array, a torch tensor, or a list of those
 
 
@@ -33,8 +34,19 @@ def pack(value: ArrayLike, field: str) -> dict[str, Any] | None:
 
 
 def unpack(packed: dict[str, Any]) -> np.ndarray:
-    raw = bytearray(binascii.a2b_base64(packed["data"]))  # writable, as torch.from_numpy wants
-    return np.frombuffer(raw, np.dtype(packed["dtype"]).newbyteorder("<")).reshape(packed["shape"])
+    data = packed["data"]
+    raw = binascii.a2b_base64(data) if isinstance(data, str) else data
+    values = np.frombuffer(raw, np.dtype(packed["dtype"]).newbyteorder("<"))
+    return values.reshape(packed["shape"]).copy()  # writable, as torch.from_numpy wants
+
+
+def from_raw(content: bytes) -> dict[str, Any]:
+    """A reply in the RAW form: a line of JSON, then the bytes of u and of z."""
+    start = content.index(b"\n") + 1
+    reply = json.loads(content[:start])
+    halves = np.frombuffer(content, np.uint8, offset=start).reshape(2, -1)
+    reply["u"]["data"], reply["z"]["data"] = halves
+    return reply
 
 
 def to_json(body: dict[str, Any]) -> bytes:

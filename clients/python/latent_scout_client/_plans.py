@@ -15,7 +15,7 @@ from typing import Any, BinaryIO, NamedTuple, ParamSpec, TypeVar
 
 import httpx
 
-from latent_scout_client._arrays import to_json
+from latent_scout_client._arrays import RAW, from_raw, to_json
 from latent_scout_client._errors import ScoutError, TransportError, error_of
 
 P = ParamSpec("P")
@@ -44,6 +44,7 @@ class Connection:
         self._has_answered = False
         # httpx parses a URL and merges headers anew for each request, at a tenth of its cost.
         self._url = functools.lru_cache(4096)(lambda path: http.build_request("GET", path).url)
+        http.headers["Accept"] = f"{RAW}, */*"
         self._headers = http.headers.raw
         self._extensions = {"timeout": http.timeout.as_dict()}
 
@@ -51,6 +52,8 @@ class Connection:
         self, method: str, path: str, body: dict[str, Any] | None = None, **query: Any
     ) -> Plan[Any]:
         response = yield from self.send(method, path, body, **query)
+        if response.headers.get("content-type") == RAW:
+            return from_raw(response.content)
         return response.json() if response.content else None
 
     def send(

@@ -43,7 +43,7 @@ class BulkDraw(_Drawn):
     rounds: list[int]
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Coverage:
     """`fraction` to `unexpected` need declared strategies; `counts` and `curve`, `coverage()`."""
 
@@ -96,7 +96,9 @@ class Credit:
 def build(kind: type[T], reply: dict[str, Any], **replaced: Any) -> T:
     """Fields that a newer server adds are passed over."""
     known = _field_names(cast(type, kind))
-    return kind(**{name: value for name, value in reply.items() if name in known} | replaced)
+    if not reply.keys() <= known:
+        reply = {name: value for name, value in reply.items() if name in known}
+    return kind(**reply | replaced)
 
 
 def drawn(kind: type[T], reply: dict[str, Any], **more: Any) -> T:
