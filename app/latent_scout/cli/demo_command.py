@@ -5,12 +5,26 @@ import socket
 from contextlib import suppress
 from dataclasses import replace
 
+import httpx
 from threadpoolctl import threadpool_limits
 
-from latent_scout.cli.experiments import compare_and_print, temporary_server, unwind_on_signals
+from latent_scout.cli.experiments import (
+    add_plan_option,
+    checked_plan,
+    compare_and_print,
+    temporary_server,
+    unwind_on_signals,
+)
 from latent_scout.cli.remote import connect
 from latent_scout.errors import InvalidInput, Unavailable
-from latent_scout.lab.evaluation.arms import BASELINE, HEADLINE_ARMS, Arm, chosen_arms
+from latent_scout.lab.evaluation.arms import (
+    BASELINE,
+    DEMO_DIM,
+    DEMO_TASK,
+    HEADLINE_ARMS,
+    Arm,
+    chosen_arms,
+)
 from latent_scout.lab.evaluation.sources import ServiceSource
 from latent_scout.lab.evaluation.subject import Subject
 from latent_scout.lab.evaluation.trial import Plan, run_trial
@@ -18,19 +32,18 @@ from latent_scout.lab.local_server import LocalServer, free_port
 from latent_scout.lab.sequences import DIMS, TASKS, load
 from latent_scout_client import Client
 
-TASK, DIM = "sum", 8
-PLAN = Plan()
 _BASELINE_BUDGET = 256  # the dashboard reads its saving off the iid study's own curve
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--task", choices=TASKS, default=TASK, help="the task (%(default)s)")
+    parser.add_argument("--task", choices=TASKS, default=DEMO_TASK, help="the task (%(default)s)")
     parser.add_argument(
-        "--dim", type=int, choices=DIMS, default=DIM, help="the latent size (%(default)s)"
+        "--dim", type=int, choices=DIMS, default=DEMO_DIM, help="the latent size (%(default)s)"
     )
     parser.add_argument(
         "--port", type=int, default=8000, help="the port, if it is free (%(default)s)"
     )
+    add_plan_option(parser, "repeats")
     parser.add_argument(
         "--exit", action="store_true", help="exit after the comparison, with no dashboard"
     )
@@ -39,6 +52,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if not 0 <= args.port <= 65535:
         raise InvalidInput("must be from 0 to 65535", "--port")
+    plan = checked_plan(repeats=args.repeats)
     unwind_on_signals()
     threadpool_limits(1)
     subject = Subject(f"{args.task}_d{args.dim}", load(args.task, args.dim))
@@ -46,16 +60,17 @@ def run(args: argparse.Namespace) -> None:
     print(
         f"A small trained model solves prompts such as {subject.prompts[0]!r} by one of "
         f"{len(subject.strategies or ())} strategies, some rare.\nEach method starts from nothing "
-        f"and picks the latents for {PLAN.prompts} held-out prompts, {PLAN.repeats} times over.\n",
+        f"and picks the latents for {plan.prompts} held-out prompts, {plan.repeats} times over.\n",
         flush=True,
     )
     with temporary_server(port=_usable(args.port)) as server:
         with connect(server.url) as scout:
-            compare_and_print(scout.study("demo-trial"), [subject], arms, PLAN)
+            compare_and_print(scout.study("demo-trial"), [subject], arms, plan)
             if args.exit:
                 return
             for arm in arms:
-                _leave_study(scout, subject, arm)
+                _leave_study(scout, subject, arm, plan)
+        httpx.get(f"{server.url}/static/charts.js", timeout=60)  # built on first use
         _serve_until_stopped(server)
 
 
@@ -65,11 +80,11 @@ def _usable(port: int) -> int:
     return free_port()
 
 
-def _leave_study(scout: Client, subject: Subject, arm: Arm) -> None:
+def _leave_study(scout: Client, subject: Subject, arm: Arm, plan: Plan) -> None:
     """The first repeat once more, in a study that stays."""
-    seed, prompts = PLAN.repeats_of(subject.prompts)[0]
-    is_baseline = arm.name == BASELINE
-    plan = replace(PLAN, budget=_BASELINE_BUDGET, batch=_BASELINE_BUDGET) if is_baseline else PLAN
+    seed, prompts = plan.repeats_of(subject.prompts)[0]
+    if arm.name == BASELINE:
+        plan = replace(plan, budget=_BASELINE_BUDGET, batch=_BASELINE_BUDGET)
     source = ServiceSource(scout.study(f"demo-{arm.name}"), subject, arm, seed)
     run_trial(subject, source, prompts, plan, seed, lambda decodes: None)
 
@@ -81,5 +96,5 @@ def _serve_until_stopped(server: LocalServer) -> None:
             "\nCtrl-C stops the server and deletes its temporary store.",
             flush=True,
         )
-        if server.process.wait() > 0:
-            raise Unavailable(f"The server stopped:\n{server.log.read_text()}")
+        server.process.wait()
+        raise Unavailable(f"The server stopped:\n{server.log.read_text()}")

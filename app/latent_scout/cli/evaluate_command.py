@@ -9,25 +9,20 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from latent_scout.cli.experiments import compare_and_print, temporary_server, unwind_on_signals
+from latent_scout.cli.experiments import (
+    PLAN_OPTIONS,
+    add_plan_option,
+    checked_plan,
+    compare_and_print,
+    temporary_server,
+    unwind_on_signals,
+)
 from latent_scout.cli.remote import connect
 from latent_scout.errors import InvalidInput
 from latent_scout.lab.evaluation.arms import ARMS, DEFAULT_ARMS, chosen_arms
 from latent_scout.lab.evaluation.subject import Subject, import_subject
-from latent_scout.lab.evaluation.trial import Plan
 from latent_scout.lab.sequences import DIMS, TASKS, load
 from latent_scout_client import NotFoundError, Study
-
-# The fields of a Plan: their least and greatest values, and their meaning.
-_SIZES = {
-    "prompts": (1, 100_000, "prompts in each repeat, picked at random"),
-    "budget": (1, 100_000, "decodes a prompt"),
-    "batch": (1, 100_000, "latents a prompt between two reports of labels"),
-    "together": (1, 32_768, "prompts in one call"),
-    "repeats": (2, 1_000, "cold starts of each method; intervals are over these"),
-    "reference": (1, 100_000, "iid decodes a prompt that savings are measured against"),
-    "seed": (0, 2**63, "decides the prompts, the latents and the decoder's noise"),
-}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -52,16 +47,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default=Path("evaluation-results"),
         help="the folder for results.json and the figures (%(default)s)",
     )
-    for name, (_, _, meaning) in _SIZES.items():
-        default = getattr(Plan, name)
-        parser.add_argument(
-            f"--{name}", type=int, default=default, metavar="N", help=f"{meaning} ({default})"
-        )
+    for name in PLAN_OPTIONS:
+        add_plan_option(parser, name)
 
 
 def run(args: argparse.Namespace) -> None:
-    plan, subjects = _plan(args), _subjects(args)
+    plan = checked_plan(**{name: getattr(args, name) for name in PLAN_OPTIONS})
     _check_writable(args.out)
+    subjects = _subjects(args)
     unwind_on_signals()
     with _on_temporary_server() if args.url is None else _on_running_server(args.url) as study:
         results = compare_and_print(study, subjects, chosen_arms(args.methods), plan)
@@ -89,17 +82,6 @@ def _on_running_server(url: str) -> Iterator[Study]:
         finally:
             with suppress(NotFoundError):
                 study.delete()
-
-
-def _plan(args: argparse.Namespace) -> Plan:
-    for name, (least, most, _) in _SIZES.items():
-        if not least <= getattr(args, name) <= most:
-            raise InvalidInput(f"must be from {least} to {most:,}", f"--{name}")
-    if args.reference < 2 * args.budget:
-        raise InvalidInput(
-            f"must be at least twice --budget, {2 * args.budget}, to show a saving", "--reference"
-        )
-    return Plan(**{name: getattr(args, name) for name in _SIZES})
 
 
 def _subjects(args: argparse.Namespace) -> list[Subject]:

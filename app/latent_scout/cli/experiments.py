@@ -1,5 +1,6 @@
-"""What `evaluate` and `demo` share: a temporary server, a progress bar and the tables."""
+"""What `evaluate` and `demo` share: options, a temporary server, a progress bar and the tables."""
 
+import argparse
 import os
 import signal
 import sys
@@ -11,6 +12,7 @@ from urllib.request import getproxies
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+from latent_scout.errors import InvalidInput
 from latent_scout.lab.evaluation.arms import Arm
 from latent_scout.lab.evaluation.experiment import count_decodes, evaluate
 from latent_scout.lab.evaluation.subject import Subject
@@ -20,6 +22,36 @@ from latent_scout.lab.local_server import LocalServer
 from latent_scout_client import Study
 
 _TABLE_WIDTH = 100  # where no terminal sets one
+# The fields of a Plan: their least and greatest values, and their meaning.
+PLAN_OPTIONS = {
+    "prompts": (1, 100_000, "prompts in each repeat, picked at random"),
+    "budget": (1, 50_000, "decodes a prompt"),
+    "batch": (1, 100_000, "latents a prompt between two reports of labels"),
+    "together": (1, 32_768, "prompts in one call"),
+    "repeats": (2, 1_000, "cold starts of each method; intervals are over these"),
+    "reference": (1, 100_000, "iid decodes a prompt that savings are measured against"),
+    "seed": (0, 2**63, "decides the prompts, the latents and the decoder's noise"),
+}
+
+
+def add_plan_option(parser: argparse.ArgumentParser, name: str) -> None:
+    meaning = f"{PLAN_OPTIONS[name][-1]} (%(default)s)"
+    parser.add_argument(
+        f"--{name}", type=int, default=getattr(Plan, name), metavar="N", help=meaning
+    )
+
+
+def checked_plan(**options: int) -> Plan:
+    for name, value in options.items():
+        least, most, _ = PLAN_OPTIONS[name]
+        if not least <= value <= most:
+            raise InvalidInput(f"must be from {least} to {most:,}", f"--{name}")
+    plan = Plan(**options)
+    if plan.reference < 2 * plan.budget:
+        raise InvalidInput(
+            f"must be at least twice --budget, {2 * plan.budget}, to show a saving", "--reference"
+        )
+    return plan
 
 
 def unwind_on_signals() -> None:

@@ -27,7 +27,8 @@ ARMS = {
 }
 BASELINE = "iid"
 DEFAULT_ARMS = (BASELINE, "kernel_reweighted")
-HEADLINE_ARMS = (*DEFAULT_ARMS, "guided")
+HEADLINE_ARMS = (BASELINE, "guided", "kernel_reweighted")
+DEMO_TASK, DEMO_DIM = "sum", 8
 
 
 def chosen_arms(names: Sequence[str]) -> list[Arm]:

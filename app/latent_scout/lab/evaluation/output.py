@@ -31,7 +31,7 @@ def save(chart: alt.TopLevelMixin, path: Path) -> None:
 
 
 def coverage_of(result: Result, names: Collection[str]) -> alt.LayerChart:
-    """The long reference stands in for iid."""
+    """The long reference stands in for iid. The best method's saving is marked."""
     curves = {
         name: [
             {"k": row["k"], "common": True, **row["coverage"]}
@@ -40,7 +40,11 @@ def coverage_of(result: Result, names: Collection[str]) -> alt.LayerChart:
         for name in names
     }
     curves["iid"] = result["reference"]
-    return curves_figure(curves, log_k=True).properties(title=result["name"])
+    best = max(
+        (result["methods"][name]["by_k"][-1] for name in names),
+        key=lambda row: row["coverage"]["mean"],
+    )
+    return curves_figure(curves, log_k=True, saving=best["saving"]).properties(title=result["name"])
 
 
 def savings_of(results: Sequence[Result], names: Collection[str]) -> alt.LayerChart:

@@ -1,6 +1,7 @@
 """The generator under test, behind checks that say what is wrong with it."""
 
 import sys
+import sysconfig
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -101,10 +102,15 @@ def _blaming(culprit: str) -> Iterator[None]:
     except ScoutError as error:
         raise InvalidInput(str(error), culprit) from error
     except Exception as error:
-        last = traceback.extract_tb(error.__traceback__)[-1]
-        is_theirs = last.filename != __file__ and not last.filename.startswith("<")
-        place = f" ({last.filename}, line {last.lineno})" if is_theirs else ""
-        raise InvalidInput(f"{type(error).__name__}: {error}{place}", culprit) from error
+        raise InvalidInput(f"{type(error).__name__}: {error}{_place(error)}", culprit) from error
+
+
+def _place(error: Exception) -> str:
+    """The deepest line that is the user's own, and not a library's."""
+    libraries = ("<", __file__, *(sysconfig.get_path(part) for part in ("stdlib", "purelib")))
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if not frame.filename.startswith(libraries)]
+    return f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
 
 
 def _plain(value: Any) -> Any:

@@ -26,7 +26,7 @@ def saving_figure(rows: Sequence[Mapping[str, Any]], methods: Sequence[str]) -> 
             "generator:N",
             sort=None,
             title=None,
-            scale=alt.Scale(paddingInner=0.25),
+            scale=alt.Scale(paddingInner=0.25, paddingOuter=0.125),
             axis=axis(grid=True, tickBand="extent", labelColor=INK),
         ),
         yOffset=alt.YOffset("method:N", scale=alt.Scale(domain=methods)),

@@ -1,0 +1,120 @@
+from itertools import permutations
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from latent_scout.lab.evaluation.arms import ARMS, chosen_arms
+from latent_scout.lab.evaluation.experiment import count_decodes, evaluate
+from latent_scout.lab.evaluation.reference import rarefied
+from latent_scout.lab.evaluation.subject import Subject
+from latent_scout.lab.evaluation.tables import rows_of, verdicts
+from latent_scout.lab.evaluation.trial import Plan
+from latent_scout_client import Client
+
+# The first coordinate of u decides the label, so every chance is known. The lowest band is invalid.
+CHANCES = np.array([0.2, 0.5, 0.2, 0.08, 0.02])
+EDGES = stats.norm.ppf(CHANCES.cumsum()[:-1])
+PLAN = Plan(prompts=24, budget=8, batch=3, together=12, repeats=4, reference=400)
+
+
+def banded(**changes):
+    def router(prompt):  # diagonal and dense ones, side by side
+        return [1.0, -1.0], ([2.0, 1.0] if prompt % 2 else [[2.0, 0.0], [0.5, 1.0]])
+
+    def decode(prompt, z, rng):
+        return [band or None for band in EDGES.searchsorted((z[:, 0] - 1) / 2)]
+
+    parts = {"dim": 2, "prompts": range(40), "router": router, "decode": decode}
+    return Subject("banded", SimpleNamespace(**parts | {"strategies": [1, 2, 3, 4]} | changes))
+
+
+def iid_coverage(k):
+    return (1 - (1 - CHANCES[1:]) ** k).sum()
+
+
+@pytest.fixture(scope="module")
+def run(sqlite_server):
+    with Client(sqlite_server.url, verify=False) as scout:
+        study = scout.study("evaluation-experiment")
+        yield lambda subject, names, plan=PLAN, advance=lambda n: None: evaluate(
+            study, subject, chosen_arms(names), plan, advance
+        )
+
+
+@pytest.fixture(scope="module")
+def result(run):
+    return run(banded(), ["all"])
+
+
+def last(result, method):
+    return result["methods"][method]["by_k"][-1]
+
+
+def test_rarefaction_is_the_mean_over_every_order():
+    decodes = ["a", "a", "a", "b", None, "c"]
+    curves = [
+        [len(set(order[:k]) - {None}) for k in range(1, 7)] for order in permutations(decodes)
+    ]
+    assert rarefied([3, 1, 1], 6) == pytest.approx(np.mean(curves, axis=0))
+
+
+def test_the_reference_pays_for_invalid_decodes(result):
+    for point in result["reference"]:
+        assert point["mean"] == pytest.approx(iid_coverage(point["k"]), abs=0.06)
+
+
+def test_iid_has_the_figures_of_the_router(result):
+    iid = result["methods"]["iid"]
+    assert last(result, "iid")["saving"]["value"] == pytest.approx(1, abs=0.25)
+    assert iid["invalid"]["mean"] == pytest.approx(CHANCES[0], abs=0.05)
+    assert iid["radius"]["mean"] == pytest.approx(stats.chi.mean(2), abs=0.08)
+
+
+def test_the_saving_is_where_iid_catches_up(result):
+    row = last(result, "guided")
+    assert iid_coverage(PLAN.budget * row["saving"]["value"]) == pytest.approx(
+        row["coverage"]["mean"], abs=0.06
+    )
+    assert row["saving"]["low"] < row["saving"]["value"]
+    assert "guided" in verdicts(result)["Better"]
+    assert row["fully_covered"]["mean"] > last(result, "iid")["fully_covered"]["mean"]
+
+
+def test_a_method_that_loses_is_said_to(run):
+    def only_the_centre(prompt, z, rng):
+        u = (z - [1, -1]) / [2, 1]
+        return [int(4 * x) if x * x + y * y < 2 else None for x, y in u]
+
+    diagonal = banded(decode=only_the_centre, prompts=range(1, 49, 2))
+    result = run(diagonal, ["elliptical"])
+    assert verdicts(result)["Worse"] == ["elliptical"]
+    assert rows_of(result)[1]["Saving"] == "none found"
+
+
+def test_seeds_are_matched_and_the_radius_is_the_true_routers(result):
+    assert list(result["methods"]) == list(ARMS)
+    radius = {name: method["radius"]["mean"] for name, method in result["methods"].items()}
+    assert radius["iid_x1.5"] == pytest.approx(1.5 * radius["iid"])
+
+
+def test_every_trial_starts_cold_and_every_decode_is_counted(run, result):
+    decodes = []
+    again = run(banded(), ["guided", "replay"], advance=decodes.append)
+    for name, method in again["methods"].items():
+        assert method == result["methods"][name]
+    assert sum(decodes) == count_decodes(banded(), chosen_arms(["guided", "replay"]), PLAN)
+
+
+def test_replay_reuses_other_prompts_latents_and_is_iid_without_any(run, result):
+    assert "replay" in verdicts(result)["Better"]
+    alone = run(banded(), ["replay"], Plan(prompts=4, together=4, repeats=2, reference=32))
+    assert alone["methods"]["replay"] == alone["methods"]["iid"]
+
+
+def test_a_saving_past_the_reference_is_a_lower_bound(run):
+    plan = Plan(prompts=40, budget=8, together=4, repeats=2, reference=9)
+    rows = rows_of(run(banded(strategies=None), ["replay"], plan))
+    assert rows[1]["Saving"] == "> 1×"
+    assert "All found" not in rows[1]
