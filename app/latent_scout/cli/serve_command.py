@@ -113,6 +113,8 @@ def _serve(settings: Settings, listener: socket.socket) -> None:
         timeout_keep_alive=75,  # longer than clients', so that they are the ones who close
         timeout_graceful_shutdown=settings.stop_seconds,
         timeout_worker_healthcheck=60,  # a worker that is busy with a large request is not hung
+        # One worker can accept a whole burst of connections. As they are renewed, they spread out.
+        limit_connection_max_age=30 if settings.workers > 1 else None,
     )
     if settings.workers == 1:
         Server(config).run([listener])

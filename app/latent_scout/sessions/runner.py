@@ -1,6 +1,9 @@
 """Run jobs as one transaction, on the calling thread."""
 
+import threading
 from collections.abc import Sequence
+
+from cachetools import TTLCache
 
 from latent_scout.errors import ScoutError, Unavailable
 from latent_scout.sessions.cache import SessionCache
@@ -22,10 +25,30 @@ class _Spoiled(Exception):
         self.job = job
 
 
+class _Contested:
+    """Sessions that another process lately changed under a slow job.
+
+    Each such loss costs a reload of the session, so for a while their jobs lock first.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._ids: TTLCache[str, None] = TTLCache(maxsize=4096, ttl=10)
+
+    def add(self, job: Job) -> None:
+        with self._lock:
+            self._ids.update(dict.fromkeys(job.session_ids))
+
+    def touches(self, job: Job) -> bool:
+        with self._lock:
+            return any(id in self._ids for id in job.session_ids)
+
+
 class Runner:
     def __init__(self, store: Store, models: Models, settings: Settings) -> None:
         self._store, self._models, self._settings = store, models, settings
         self._cache = SessionCache(settings.cache_bytes)
+        self._contested = _Contested()
 
     def run(self, jobs: Sequence[Job]) -> None:
         """Leave a result or an error on each job. No other thread may have their sessions."""
@@ -33,9 +56,10 @@ class Runner:
         while jobs:
             try:
                 # A slow job computes first and locks after, so that it holds up nobody else.
-                work = (
-                    self._unlocked(jobs[0]) if jobs[0].alone and not races else self._locked(jobs)
-                )
+                if jobs[0].alone and not races and not self._contested.touches(jobs[0]):
+                    work = self._unlocked(jobs[0])
+                else:
+                    work = self._locked(jobs)
                 self._cache.put(work.sessions.values())
                 count_committed(work)
                 return
@@ -64,6 +88,7 @@ class Runner:
             with self._store.write() as db:
                 db.lock_sessions(list(job.session_ids))
                 if reads.heads(db, job.session_ids) != work.heads:
+                    self._contested.add(job)
                     raise Stale
                 writes.apply(db, work.changes)
         return work
