@@ -14,7 +14,7 @@ import numpy as np
 import psutil
 from playwright.sync_api import sync_playwright
 
-from harness import Generator, names, step, table, timed
+from harness import Generator, cpu_seconds, names, step, table, timed
 from latent_scout.lab.local_server import LocalServer
 from latent_scout_client import Client
 
@@ -43,12 +43,16 @@ def view(http):
 
 
 def time_replies(server, scout, http):
+    def row(name):
+        cpu, seconds = cpu_seconds(server.process), view(http)
+        return name, round(1000 * seconds), round(1000 * (cpu_seconds(server.process) - cpu))
+
     process = psutil.Process(server.process.pid)
-    generator, before = Generator(DIM), process.memory_info().rss
-    rows = [("first view", view(http)), ("nothing changed", np.median([view(http) for _ in "123"]))]
-    step(scout.study(STUDY), generator, names(0, 256), 4, round=1)
-    rows.append(("after a step of 256 prompts", view(http)))
-    table(["A study page's requests", "ms"], [(name, round(1000 * s)) for name, s in rows])
+    before = process.memory_info().rss
+    rows = [row("first view"), row("nothing changed")]
+    step(scout.study(STUDY), Generator(DIM, 1), names(0, 256), LABELS, round=1)
+    rows.append(row("after a step of 256 prompts"))
+    table(["A study page's requests", "ms", "Server CPU, ms"], rows)
     print(f"The server grew by {(process.memory_info().rss - before) / 2**20:.0f} MB.\n")
 
 

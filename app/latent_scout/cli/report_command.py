@@ -10,7 +10,6 @@ from latent_scout.cli.remote import add_url_option, connect
 from latent_scout.views.page import report_page
 from latent_scout_client import Client, InvalidRequestError, NotFoundError
 from latent_scout_client._files import whole_file
-from latent_scout_client._plans import Plan, blocking
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -53,9 +52,8 @@ def _replies(scout: Client, args: argparse.Namespace) -> dict[str, Any]:
         raise InvalidRequestError("--k: the saving needs --baseline")
     report, comparison = scout.study(args.study).report(args.round), None
     if args.baseline is not None:
-        options = {"baseline": args.baseline, "k": args.k, "round": args.round}
-        comparison = _get(scout, "/v1/compare", study=args.study, **options)
-    listed = _get(scout, "/v1/sessions", study=args.study, limit=max(args.sessions, 1))
+        comparison = scout.compare(args.study, args.baseline, k=args.k, round=args.round)
+    listed = scout.get("/v1/sessions", study=args.study, limit=max(args.sessions, 1))
     sessions = []
     for session in listed["sessions"][: args.sessions]:
         with suppress(NotFoundError):  # it lacks that round, or has just been deleted
@@ -64,15 +62,10 @@ def _replies(scout: Client, args: argparse.Namespace) -> dict[str, Any]:
 
 
 def _session_replies(scout: Client, path: str, round: int | None) -> dict[str, Any]:
-    replies = {"session": _get(scout, path, round=round)}
+    replies = {"session": scout.get(path, round=round)}
     for part in ("coverage", "latents", "credit"):
         try:
-            replies[part] = _get(scout, f"{path}/{part}", round=round)
+            replies[part] = scout.get(f"{path}/{part}", round=round)
         except InvalidRequestError as error:  # credit has limits that a session can be past
             replies[part] = {"problem": str(error)}
     return replies
-
-
-@blocking
-def _get(scout: Client, path: str, **query: Any) -> Plan[Any]:
-    return (yield from scout._connection.call("GET", path, None, **query))

@@ -12,25 +12,50 @@ const chartsReady = new Promise((onload, reject) => {
 
 async function get(path, values = {}) {
   const key = sessionStorage.getItem(KEY);
-  const reply = await fetch(`v1/${path}?${query(values)}`, { headers: key ? { Authorization: `Bearer ${key}` } : {} });
+  const reply = await fetch(`v1/${path}?${query(values)}`, {
+    headers: key ? { Authorization: `Bearer ${key}` } : {},
+  });
   if (reply.ok) return reply.json();
-  const { detail } = await reply.json().catch(() => ({ detail: `The server answered ${reply.status}` }));
+  const { detail } = await reply
+    .json()
+    .catch(() => ({ detail: `The server answered ${reply.status}` }));
   throw Object.assign(new Error(detail), { status: reply.status });
 }
 
 const isRefusal = (error) => error.status >= 400 && error.status < 500;
 
 // For a part that the rest of its page can do without.
-const orProblem = (request) => request.catch((error) => (isRefusal(error) ? { problem: error.message } : Promise.reject(error)));
+const orProblem = (request) =>
+  request.catch((error) => (isRefusal(error) ? { problem: error.message } : Promise.reject(error)));
+
+// Of the newest studies, guided ones first, one that shares its prompts with an iid study.
+async function headlineOf(studies) {
+  const ranked = studies
+    .filter((study) => likelyBaseline(study, studies))
+    .sort((a, b) => (b.method === "guided") - (a.method === "guided") || b.created - a.created);
+  for (const study of ranked.slice(0, 3)) {
+    const comparison = await orProblem(
+      get("compare", { study: study.name, baseline: likelyBaseline(study, studies) }),
+    );
+    if (comparison.paired)
+      return [
+        [featured, comparison.study, comparison.baseline],
+        [hero, comparison],
+      ];
+  }
+  return [];
+}
 
 async function homePage({ studies, offset }) {
-  const [page, sessions] = await Promise.all([get("studies", { offset: studies }), get("sessions", { limit: PAGE_SIZE, offset })]);
-  // The newest study that has a baseline, with the default method first.
-  const [best] = page.studies.filter((study) => likelyBaseline(study, page.studies))
-    .sort((a, b) => (b.method === "guided") - (a.method === "guided") || b.created - a.created);
-  const comparison = best && (await orProblem(get("compare", { study: best.name, baseline: likelyBaseline(best, page.studies) })));
-  const headline = comparison?.paired ? [[featured, comparison.study, comparison.baseline], [hero, comparison]] : [];
-  return ["", [...headline, page.total ? [studiesCard, page] : [welcome], [sessionsCard, sessions]]];
+  const [page, sessions] = await Promise.all([
+    get("studies", { offset: studies }),
+    get("sessions", { limit: PAGE_SIZE, offset }),
+  ]);
+  const headline = await headlineOf(page.studies);
+  return [
+    "",
+    [...headline, page.total ? [studiesCard, page] : [welcome], [sessionsCard, sessions]],
+  ];
 }
 
 async function studyPage({ study, baseline, k, round, baseline_round, prompt, offset }) {
@@ -40,21 +65,45 @@ async function studyPage({ study, baseline, k, round, baseline_round, prompt, of
     get("sessions", { study, prompt, limit: PAGE_SIZE, offset }),
     get("studies", { limit: 1000 }),
   ]);
-  const heading = [studyHeading, { study, baseline, k, round }, all.studies.map(({ name }) => name).filter((name) => name !== study)];
+  const heading = [
+    studyHeading,
+    { study, baseline, k, round },
+    all.studies.map(({ name }) => name).filter((name) => name !== study),
+  ];
   if (report.problem) return [study, [heading, [problem, report.problem]]];
   const parts = studyParts({ report, comparison: comparison?.problem ? null : comparison });
-  return [study, [heading, comparison?.problem && [problem, comparison.problem], ...parts, [promptFinder, prompt], [sessionsCard, sessions]]];
+  return [
+    study,
+    [
+      heading,
+      comparison?.problem && [problem, comparison.problem],
+      ...parts,
+      [promptFinder, prompt],
+      [sessionsCard, sessions],
+    ],
+  ];
 }
 
 async function sessionPage({ session: id, round }) {
   const read = (part) => get(`sessions/${encodeURIComponent(id)}${part}`, { round });
-  const [session, coverage, latents, credit] = await Promise.all([read(""), read("/coverage"), read("/latents"), orProblem(read("/credit"))]);
+  const [session, coverage, latents, credit] = await Promise.all([
+    read(""),
+    read("/coverage"),
+    read("/latents"),
+    orProblem(read("/credit")),
+  ]);
   const [heading, ...parts] = sessionParts({ session, coverage, latents, credit });
-  return [sessionName(session), [heading, (session.round > 0 || round != null) && [roundPicker, round], ...parts]];
+  return [
+    sessionName(session),
+    [heading, (session.round > 0 || round != null) && [roundPicker, round], ...parts],
+  ];
 }
 
 function setStatus(text, trouble = false) {
-  Object.assign(document.getElementById("status"), { textContent: text, className: trouble ? "trouble" : "" });
+  Object.assign(document.getElementById("status"), {
+    textContent: text,
+    className: trouble ? "trouble" : "",
+  });
 }
 
 function useKey(key) {
