@@ -1,3 +1,4 @@
+from collections import Counter
 from itertools import permutations
 from types import SimpleNamespace
 
@@ -9,8 +10,9 @@ from latent_scout.lab.evaluation.arms import ARMS, chosen_arms
 from latent_scout.lab.evaluation.experiment import count_decodes, evaluate
 from latent_scout.lab.evaluation.reference import rarefied
 from latent_scout.lab.evaluation.subject import Subject
+from latent_scout.lab.evaluation.summary import summarise
 from latent_scout.lab.evaluation.tables import rows_of, verdicts
-from latent_scout.lab.evaluation.trial import Plan
+from latent_scout.lab.evaluation.trial import Plan, Trial
 from latent_scout_client import Client
 
 # The first coordinate of u decides the label, so every chance is known. The lowest band is invalid.
@@ -38,7 +40,7 @@ def iid_coverage(k):
 def run(sqlite_server):
     with Client(sqlite_server.url, verify=False) as scout:
         study = scout.study("evaluation-experiment")
-        yield lambda subject, names, plan=PLAN, advance=lambda n: None: evaluate(
+        yield lambda subject, names, plan=PLAN, advance=lambda stage, n: None: evaluate(
             study, subject, chosen_arms(names), plan, advance
         )
 
@@ -73,11 +75,15 @@ def test_iid_has_the_figures_of_the_router(result):
 
 
 def test_the_saving_is_where_iid_catches_up(result):
-    row = last(result, "guided")
+    row = last(result, "iid_x1.5")
     assert iid_coverage(PLAN.budget * row["saving"]["value"]) == pytest.approx(
         row["coverage"]["mean"], abs=0.06
     )
-    assert row["saving"]["low"] < row["saving"]["value"]
+    assert row["saving"]["low"] < row["saving"]["value"] < row["saving"]["high"]
+
+
+def test_a_method_that_wins_is_said_to(result):
+    row = last(result, "guided")
     assert "guided" in verdicts(result)["Better"]
     assert row["fully_covered"]["mean"] > last(result, "iid")["fully_covered"]["mean"]
 
@@ -100,11 +106,11 @@ def test_seeds_are_matched_and_the_radius_is_the_true_routers(result):
 
 
 def test_every_trial_starts_cold_and_every_decode_is_counted(run, result):
-    decodes = []
-    again = run(banded(), ["guided", "replay"], advance=decodes.append)
+    decodes = Counter()
+    again = run(banded(), ["guided", "replay"], advance=lambda stage, n: decodes.update({stage: n}))
     for name, method in again["methods"].items():
         assert method == result["methods"][name]
-    assert sum(decodes) == count_decodes(banded(), chosen_arms(["guided", "replay"]), PLAN)
+    assert decodes == count_decodes(banded(), chosen_arms(["guided", "replay"]), PLAN)
 
 
 def test_replay_reuses_other_prompts_latents_and_is_iid_without_any(run, result):
@@ -113,8 +119,15 @@ def test_replay_reuses_other_prompts_latents_and_is_iid_without_any(run, result)
     assert alone["methods"]["replay"] == alone["methods"]["iid"]
 
 
+def test_a_method_that_finds_everything_gets_a_lower_bound():
+    everything = Trial(np.array([1.0, 2.0]), None, invalid=0, radius=1, notes=())
+    reference = [rarefied([500, 500], 1000)] * 2  # two labels: 99.5% of them by the 8th decode
+    summary = summarise({"iid": [everything] * 2}, reference)
+    assert rows_of(summary)[0]["Saving"] == "> 4×"
+
+
 def test_a_saving_past_the_reference_is_a_lower_bound(run):
     plan = Plan(prompts=40, budget=8, together=4, repeats=2, reference=9)
     rows = rows_of(run(banded(strategies=None), ["replay"], plan))
-    assert rows[1]["Saving"] == "> 1×"
+    assert rows[1]["Saving"] == "> 1.1×"
     assert "All found" not in rows[1]

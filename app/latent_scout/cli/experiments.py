@@ -4,9 +4,8 @@ import argparse
 import os
 import signal
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from urllib.request import getproxies
 
 from rich.console import Console
@@ -75,14 +74,21 @@ def compare_and_print(
     study: Study, subjects: Sequence[Subject], arms: Sequence[Arm], plan: Plan
 ) -> list[Result]:
     console = Console(width=None if sys.stdout.isatty() else _TABLE_WIDTH, highlight=False)
-    columns = *Progress.get_default_columns(), MofNCompleteColumn()
     results: list[Result] = []
-    total = sum(count_decodes(subject, arms, plan) for subject in subjects)
-    progress = Progress(*columns, console=Console(stderr=True), transient=True)
-    task = progress.add_task("Decodes", total=total)
-    for subject in subjects:
-        with progress:
-            results.append(evaluate(study, subject, arms, plan, partial(progress.advance, task)))
+    for number, subject in enumerate(subjects, start=1):
+        title = f"{subject.name} ({number} of {len(subjects)})"
+        with _progress(title, count_decodes(subject, arms, plan)) as advance:
+            results.append(evaluate(study, subject, arms, plan, advance))
         console.print(report(results[-1]))
     console.print(LEGEND, style="dim")
     return results
+
+
+@contextmanager
+def _progress(title: str, totals: dict[str, int]) -> Iterator[Callable[[str, int], None]]:
+    """A bar of decodes for each stage. A log keeps the finished bars; a terminal drops them."""
+    console = Console(stderr=True)
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    with Progress(*columns, console=console, transient=console.is_terminal) as bars:
+        tasks = {stage: bars.add_task(f"{title}: {stage}", total=n) for stage, n in totals.items()}
+        yield lambda stage, decodes: bars.advance(tasks[stage], decodes)

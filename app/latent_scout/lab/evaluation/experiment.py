@@ -1,6 +1,7 @@
 """Every arm on one generator, repeated with matched prompts and seeds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,24 +14,36 @@ from latent_scout.lab.evaluation.summary import summarise
 from latent_scout.lab.evaluation.trial import Advance, Plan, Trial, run_trial
 from latent_scout_client import Study
 
+_METHODS, _REFERENCE = "methods", "long iid run"  # the stages of a run
 
-def count_decodes(subject: Subject, arms: Sequence[Arm], plan: Plan) -> int:
+
+def count_decodes(subject: Subject, arms: Sequence[Arm], plan: Plan) -> dict[str, int]:
     groups = [prompts for _, prompts in plan.repeats_of(subject.prompts)]
-    trials = len(arms) * plan.budget * sum(map(len, groups))
-    return trials + plan.reference * len(set().union(*groups))
+    return {
+        _METHODS: len(arms) * plan.budget * sum(map(len, groups)),
+        _REFERENCE: plan.reference * len(set().union(*groups)),
+    }
 
 
 def evaluate(
-    study: Study, subject: Subject, arms: Sequence[Arm], plan: Plan, advance: Advance
+    study: Study,
+    subject: Subject,
+    arms: Sequence[Arm],
+    plan: Plan,
+    advance: Callable[[str, int], None],
 ) -> dict[str, Any]:
-    """`study` must be empty, and is deleted after each trial."""
+    """`study` must be empty, and is deleted after each trial.
+
+    `advance` is told of the decodes of each stage of `count_decodes`.
+    """
+    in_trials, in_reference = partial(advance, _METHODS), partial(advance, _REFERENCE)
     repeats = plan.repeats_of(subject.prompts)
     trials = {
-        arm.name: [_trial(study, subject, arm, *repeat, plan, advance) for repeat in repeats]
+        arm.name: [_trial(study, subject, arm, *repeat, plan, in_trials) for repeat in repeats]
         for arm in arms
     }
     used = dict.fromkeys(prompt for _, prompts in repeats for prompt in prompts)
-    curves = {prompt: reference_curve(subject, prompt, plan, advance) for prompt in used}
+    curves = {prompt: reference_curve(subject, prompt, plan, in_reference) for prompt in used}
     reference = [np.mean([curves[prompt] for prompt in prompts], axis=0) for _, prompts in repeats]
     return {
         "name": subject.name,

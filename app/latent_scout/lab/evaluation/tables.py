@@ -1,5 +1,6 @@
 """Results as text."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -21,7 +22,7 @@ def saving_text(saving: Mapping[str, Any] | None) -> str:
     if saving is None:
         return "none found"
     if saving["lower_bound"]:
-        return f"> {saving['value']:.0f}×"
+        return f"> {math.floor(10 * saving['value']) / 10:g}×"
     places = 2 if saving["value"] < 2 else 1
     high = "?" if saving["high"] is None else f"{saving['high']:.{places}f}"
     return f"{saving['value']:.{places}f}× ({saving['low']:.{places}f}–{high})"
@@ -42,12 +43,15 @@ def rows_of(result: Result) -> list[dict[str, str]]:
 
 
 def verdicts(result: Result) -> dict[str, list[str]]:
-    """The methods that find more than iid does with the same seeds, fewer, or neither."""
+    """The methods by whether their saving's interval is above 1, below it, or neither."""
     groups: dict[str, list[str]] = {"Better": [], "No clear difference": [], "Worse": []}
     for name, method in list(result["methods"].items())[1:]:
-        gain = method["by_k"][-1]["gain_over_iid"]
-        side = "Better" if gain["low"] > 0 else "Worse" if gain["high"] < 0 else None
-        groups[side or "No clear difference"].append(name)
+        last = method["by_k"][-1]
+        if saving := last["saving"]:
+            is_better, is_worse = saving["low"] > 1, (saving["high"] or 1) < 1
+        else:  # it found nothing
+            is_better, is_worse = False, last["gain_over_iid"]["high"] < 0
+        groups["Better" if is_better else "Worse" if is_worse else "No clear difference"] += [name]
     return groups
 
 
@@ -75,8 +79,7 @@ def _notes(result: Result) -> list[str]:
     notes = [f"{', '.join(names)}: {note}" for note, names in owners.items()]
     savings = [method["by_k"][-1]["saving"] for method in result["methods"].values()]
     if any(saving and saving["high"] is None for saving in savings):
-        length = result["reference"][-1]["k"]
-        notes.append(f"> and ? mean that {length} iid decodes did not clearly find as many.")
+        notes.append("> and ?: iid had not clearly caught up where its curve ends or levels off.")
     return notes
 
 
