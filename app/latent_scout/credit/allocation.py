@@ -17,14 +17,20 @@ class CreditSettings:
 
     def smoothed(self, visits: Visits, alone: np.ndarray, special: np.ndarray) -> np.ndarray:
         """The moving average of the two terms of `ownership`, from 0 in each rollout."""
-        credit = self.leave_one_out * alone + self.specialisation * special
-        return visits.running_sum((1 - self.smoothing) * credit, self.smoothing)
+        fresh = 1 - self.smoothing
+        credit = fresh * self.leave_one_out * alone
+        credit += fresh * self.specialisation * special
+        return visits.layout.accumulate(credit, self.smoothing)
 
 
 def credit_weights(credit: np.ndarray, settings: CreditSettings) -> np.ndarray:
     """A softmax over the policies, on axis 0, mixed with equal shares."""
-    odds = np.exp((credit - credit.max(axis=0)) / settings.temperature)
-    return odds * ((1 - settings.mixture) / odds.sum(axis=0)) + settings.mixture / len(credit)
+    weights = credit - credit.max(axis=0)
+    weights /= settings.temperature
+    np.exp(weights, out=weights)
+    weights *= (1 - settings.mixture) / weights.sum(axis=0)
+    weights += settings.mixture / len(credit)
+    return weights
 
 
 def redistribute(rewards: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -32,5 +38,7 @@ def redistribute(rewards: np.ndarray, weights: np.ndarray) -> np.ndarray:
     mass = rewards.sum(axis=0)
     nothing = mass == 0
     # Shares of the mass, since a weight times a tiny reward could round to zero.
-    tilted = weights * (rewards / (mass + nothing))
-    return tilted / (tilted.sum(axis=0) + nothing) * mass
+    tilted = rewards / (mass + nothing)
+    tilted *= weights
+    tilted *= mass / (tilted.sum(axis=0) + nothing)
+    return tilted

@@ -17,7 +17,7 @@ def pooled_entropy(visits: Visits) -> tuple[np.ndarray, np.ndarray]:
     """Each team's entropy over its pooled visits, in nats, and its support."""
     counts = np.bincount(visits.cells.ravel(), minlength=visits.teams * visits.state_count)
     counts = counts.reshape(visits.teams, visits.state_count)
-    total = max(len(visits.slot), 1)
+    total = max(len(visits.state), 1)
     times = np.arange(1, total + 1)
     term = np.concatenate([[0.0], times / total * np.log(total / times)])
     return term.take(counts).sum(axis=1), np.count_nonzero(counts, axis=1)
@@ -26,8 +26,8 @@ def pooled_entropy(visits: Visits) -> tuple[np.ndarray, np.ndarray]:
 def redundancy(visits: Visits) -> Redundancy:
     from scipy.sparse import csr_array
 
-    teams, policies = visits.teams, len(visits.lengths)
-    rows = visits.slot_policy[visits.slot][:, None] + np.arange(teams) * policies
+    teams, policies = visits.teams, len(visits.layout.lengths)
+    rows = visits.layout.policy[:, None] + np.arange(teams) * policies
     visited = csr_array(
         (np.ones(rows.size, dtype=bool), (rows.ravel(), visits.cells.ravel())),
         shape=(teams * policies, teams * visits.state_count),

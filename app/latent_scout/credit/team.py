@@ -9,7 +9,7 @@ import numpy as np
 from latent_scout.credit.allocation import CreditSettings, credit_weights, redistribute
 from latent_scout.credit.ownership import ownership
 from latent_scout.credit.summary import pooled_entropy, redundancy
-from latent_scout.credit.visits import Visits
+from latent_scout.credit.visits import Layout, Visits
 from latent_scout.errors import InvalidInput
 
 MAX_POLICIES = 1_024
@@ -43,13 +43,13 @@ def team_credit(states: States, rewards: Sequence[Sequence[float]] | None = None
     settings = CreditSettings()
     credit = settings.smoothed(visits, *ownership(visits))[:, 0]
     weights, shared = np.zeros_like(credit), np.zeros_like(credit)
-    for slots in _stretches(visits):
+    for slots in _stretches(visits.layout):
         weights[slots] = credit_weights(credit[slots], settings)
         if given is not None:
             shared[slots] = redistribute(given[slots], weights[slots])
 
     def by_policy(values: np.ndarray) -> list[list[float]]:
-        return [row.tolist() for row in np.split(values, visits.first_slot[1:])]
+        return [row.tolist() for row in np.split(values, visits.layout.first_slot[1:])]
 
     entropy, support = pooled_entropy(visits)
     repeats = redundancy(visits)
@@ -64,11 +64,11 @@ def team_credit(states: States, rewards: Sequence[Sequence[float]] | None = None
     )
 
 
-def _stretches(visits: Visits) -> Iterator[np.ndarray]:
+def _stretches(layout: Layout) -> Iterator[np.ndarray]:
     """Slots as running policies × steps, for each stretch of steps in which no rollout ends."""
     start = 0
-    for end in np.unique(visits.lengths):
-        yield visits.first_slot[visits.lengths >= end, None] + np.arange(start, end)
+    for end in np.unique(layout.lengths):
+        yield layout.first_slot[layout.lengths >= end, None] + np.arange(start, end)
         start = end
 
 
@@ -81,7 +81,7 @@ def _number_labels(states: States) -> Visits:
             visited.append(numbers.setdefault(label, len(numbers)))
     lengths = np.array([len(rollout) for rollout in states])
     state = np.array(visited, dtype=np.int64)[:, None]
-    return Visits(lengths, np.array(slots, dtype=np.int64), state, max(len(numbers), 1))
+    return Visits(Layout(lengths, np.array(slots, dtype=np.int64)), state, max(len(numbers), 1))
 
 
 def _check_size(states: States) -> None:

@@ -69,6 +69,9 @@ class Learner:
         self._adam = Adam(self.logits)
         self._stored: deque[_Stored] = deque()
         self._updates = 0
+        # Once glibc has freed a block this large, it stops handing each update's temporary arrays
+        # back to the system, which costs about a quarter of the time in page faults.
+        np.empty(30_000_000, dtype=np.uint8)
 
     def sample(self, batch: int) -> Rollouts:
         return roll_out(self._env, softmax(self.logits), batch, self._rngs)

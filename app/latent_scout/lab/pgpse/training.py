@@ -17,7 +17,7 @@ EVALUATION_BATCH = 64
 TUNING_SEEDS = (1000, 1001, 1002)
 LEARNING_RATES = (0.1, 0.2, 0.4, 0.8)
 SHRINKAGES = (0.0, 0.01, 0.03, 0.1)
-BONUS_WEIGHTS = (0.1, 0.5, 2.5)
+BONUS_WEIGHTS = (0.02, 0.1, 0.5, 2.5)
 _WORK_AT_ONCE = 60_000  # visits and table entries: enough to hide Python's overhead
 
 Advance = Callable[[int], None]  # told how many updates of single runs were just made

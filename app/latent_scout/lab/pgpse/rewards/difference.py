@@ -14,7 +14,7 @@ def support_gain(rollouts: Rollouts) -> np.ndarray:
 
 
 def entropy_gain(rollouts: Rollouts) -> np.ndarray:
-    pooled = len(rollouts.visits.slot)
+    pooled = len(rollouts.visits.state)
     return -crowding(pooled).take(_other_visits(rollouts)) / pooled
 
 
