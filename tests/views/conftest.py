@@ -28,7 +28,9 @@ class Site:
         # "run-qmc" finds a label with each decode, and "run-iid" with every third.
         for method, repeats in (("iid", 3), ("qmc", 1)):
             study = self.scout.study(f"run-{method}")
-            draw = study.next(prompts, **router, n=4 * repeats, method=method, worker=MARKUP)
+            draw = study.next(
+                prompts, **router, n=4 * repeats, method=method, worker=MARKUP, seed=0
+            )
             study.label(draw, [np.repeat(LABELS, repeats).tolist()] * 30)
         self.session = self.scout.get_session(draw.sessions[0])
         late = self.session.next(3, worker="repeater")

@@ -63,6 +63,7 @@ def test_a_deep_link_asks_for_the_key_and_leads_to_every_page(page, site):
     page.get_by_role("link", name="run-iid", exact=True).click()
     page.get_by_role("combobox", name="Baseline").select_option("run-qmc")
     expect(page.locator(".claim")).to_contain_text("a loss")
+    expect(page.locator(".warning")).to_contain_text("do not seem to depend on the latent")
     page.goto(f"{site.url}/#study=absent")
     expect(page.get_by_role("alert")).to_contain_text("no such study")
 
