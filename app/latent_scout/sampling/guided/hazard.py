@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from latent_scout.sampling.guided.table import Rounds, Table
+from latent_scout.sampling.guided.table import Table
 
 _FEWEST_ROUNDS, _FEWEST_ROWS = 4, 48
 _FLOOR = 0.01  # keeps the logarithm finite when a round lacks nothing
@@ -31,20 +31,21 @@ class Hazard:
         return 0.5 + 0.5 * math.tanh(logit / 2)
 
 
-def fit_hazard(table: Table, rounds: Rounds) -> Hazard | None:
-    if len(table.rounds) < _FEWEST_ROWS or table.rounds.max() + 1 < _FEWEST_ROUNDS:
+def fit_hazard(table: Table) -> Hazard | None:
+    rounds = table.rounds
+    if len(table.outcomes) < _FEWEST_ROWS or rounds.count < _FEWEST_ROUNDS:
         return None
-    found = np.bincount(table.rows[table.firsts], minlength=len(table.rounds))
+    found = table.sum_of_finds()
     new, distinct = found > 0, rounds.before(found)
     # Each half of the rounds is described by the other half's rates, as a new round would be.
-    odd = table.rounds % 2 == 1
+    odd = rounds.of_row % 2 == 1
     (even_finds, even_tries), (odd_finds, odd_tries) = (
-        _finds_and_tries(table, rounds, half) for half in (~odd, odd)
+        _finds_and_tries(table, half) for half in (~odd, odd)
     )
     lacking = np.where(
         odd,
-        _lacking(table, rounds, even_finds / (even_tries + 1)),
-        _lacking(table, rounds, odd_finds / (odd_tries + 1)),
+        _lacking(table, even_finds / (even_tries + 1)),
+        _lacking(table, odd_finds / (odd_tries + 1)),
     )
     features = np.column_stack(_features(np, rounds.earlier, distinct, lacking))
     held_out = np.empty(len(new))
@@ -71,20 +72,19 @@ def _features(maths: Any, labelled: Any, distinct: Any, lacking: Any) -> tuple[A
     )
 
 
-def _finds_and_tries(table: Table, rounds: Rounds, rows: np.ndarray) -> tuple[np.ndarray, ...]:
+def _finds_and_tries(table: Table, rows: np.ndarray) -> tuple[np.ndarray, ...]:
     """For each named label, the rounds that found it, and the draws made while it was lacking."""
     firsts = table.firsts[rows[table.rows[table.firsts]]]
     named = len(table.names)
     codes = table.codes[firsts].clip(max=named)
-    spared = np.bincount(codes, rounds.later[table.rows[firsts]], named + 1)[:named]
+    spared = np.bincount(codes, table.rounds.later[table.rows[firsts]], named + 1)[:named]
     return np.bincount(codes, minlength=named + 1)[:named], rows.sum() - spared
 
 
-def _lacking(table: Table, rounds: Rounds, rates: np.ndarray) -> np.ndarray:
+def _lacking(table: Table, rates: np.ndarray) -> np.ndarray:
     """The summed rates of the labels that each row's round lacked when it was drawn."""
     gained = np.append(rates, 0)[table.codes[table.firsts].clip(max=len(rates))]
-    by_row = np.bincount(table.rows[table.firsts], gained, len(table.rounds))
-    return (rates.sum() - rounds.before(by_row)).clip(min=0)
+    return (rates.sum() - table.rounds.before(table.sum_of_finds(gained))).clip(min=0)
 
 
 def _logistic(features: np.ndarray, outcome: np.ndarray) -> np.ndarray:

@@ -6,23 +6,35 @@ from dataclasses import dataclass
 import numpy as np
 
 from latent_scout.sampling.base import Context, Evidence
-from latent_scout.sampling.guided.atlas import Atlas, fit_atlas
-from latent_scout.sampling.guided.dependence import across_rounds, surprises
+from latent_scout.sampling.guided.atlas import Atlas, current_atlas
+from latent_scout.sampling.guided.dependence import beyond_radius, shared_trend
+from latent_scout.sampling.guided.frame import Frame, best_frame
 from latent_scout.sampling.guided.hazard import Hazard, fit_hazard
-from latent_scout.sampling.guided.subspace import router_scale, standardised
-from latent_scout.sampling.guided.table import Rounds, Table
+from latent_scout.sampling.guided.radius import payoffs
+from latent_scout.sampling.guided.table import Table
+
+_FEWEST_TO_AIM = 16
+_ON_TRUST = 48  # until then there is too little to test, and aiming gains more than it risks
+_ROWS_A_POINT, _SURE = 96, 3.5
+_SMALLEST_STRIDE, _LARGEST_STRIDE = 8, 2048
 
 
 @dataclass(frozen=True)
 class Model:
-    columns: dict[str, int]
-    atlas: Atlas | None
+    names: tuple[str, ...]  # the labels of the atlas's columns
+    other_novelty: float
+    payoff: np.ndarray  # by radius
     hazard: Hazard | None
+    frame: Frame | None = None
+    atlas: Atlas | None = None  # None unless prompts share a map
 
     @property
     def nbytes(self) -> int:
-        arrays = vars(self.atlas).values() if self.atlas else ()
-        return sum(array.nbytes for array in arrays) + 400 * len(self.columns)
+        parts = [
+            value for part in (self.frame, self.atlas) if part for value in vars(part).values()
+        ]
+        text = sum(200 + 4 * len(name) for name in self.names)
+        return sum(getattr(part, "nbytes", 0) for part in (*parts, self.payoff)) + text
 
 
 def window_size(dim: int) -> int:
@@ -31,24 +43,26 @@ def window_size(dim: int) -> int:
 
 
 def refit_counts() -> Iterator[int]:
-    """The label counts at which a study is fitted again."""
+    """The label counts at which a study is fitted again: whenever it has grown by a tenth."""
     count = 0
     while True:
         yield count
-        count += 16 * min(max(count // 128, 1), 128)
+        count += min(_SMALLEST_STRIDE * max(count // 80, 1), _LARGEST_STRIDE)
 
 
 def fit(evidence: Evidence) -> Model:
-    if len(evidence.labels) < 2:
-        return Model({}, None, None)
     table = Table.of(evidence)
-    rounds = Rounds(table.rounds)
-    scale = router_scale(evidence.z, evidence.u, rounds)
-    centre, x = standardised(evidence.z, scale)
-    shared = across_rounds(x, surprises(table.outcomes, rounds), table.rounds) > 2
-    atlas = fit_atlas(x, table.outcomes, centre, scale) if shared and table.names else None
-    columns = dict(zip(table.names, np.arange(len(table.names)).tolist(), strict=True))
-    return Model(columns, atlas, fit_hazard(table, rounds))
+    payoff = payoffs(evidence.u[-4096:], table.rarity[-4096:])
+    common = table.names, table.other_novelty, payoff, fit_hazard(table)
+    if len(table.outcomes) < _FEWEST_TO_AIM or not table.names:
+        return Model(*common)
+    frame, x = best_frame(evidence, table)
+    centred = beyond_radius(table.outcomes, evidence.u)
+    score, relevance = shared_trend(x, centred, table.rounds, frame.scale)
+    # A real map's score grows with the evidence, so the bar can rise too.
+    if len(x) >= _ON_TRUST and score < min(len(x) / _ROWS_A_POINT, _SURE):
+        return Model(*common)
+    return Model(*common, frame, current_atlas(x, table.outcomes, relevance))
 
 
 def p_new(model: Model | None, context: Context) -> float | None:

@@ -2,58 +2,64 @@
 
 import numpy as np
 
-from latent_scout.sampling.guided.table import Rounds
-
 MOST_DIRECTIONS = 10
-RIDGE, BALANCE, FLOOR, POWER = 10.0, 0.5, 0.15, 1.0
+_RIDGE = 10.0
+_PRIOR_SHARE = 0.4  # of a coordinate's relevance; the labels decide the rest
+_SHARPNESS = 1.3  # weak directions are mostly noise, so they shrink by more than their slope
+_SPARE = 0.6  # the weight of directions that no slope points along, yet may matter
 
 
-def router_scale(z: np.ndarray, u: np.ndarray, rounds: Rounds) -> np.ndarray:
-    """The routers' typical spread along each coordinate, however widely the samples were drawn."""
-    rows = slice(-512, None)
-    previous = rounds.previous()[rows]
-    steps = [np.square(x[rows] - x[previous], dtype=float).sum(axis=0) for x in (z, u)]
-    scale = np.sqrt(steps[0] / np.maximum(steps[1], 0.01 * steps[1].mean() + 1e-30))
-    scale = np.where(scale > 0, scale, z[rows].std(axis=0, dtype=float))
-    return np.where(scale > 1e-30, scale, np.inf)
+def prior_relevance(widths: np.ndarray) -> np.ndarray:
+    """A trained router tends to be widest along the coordinates that its decoder reads."""
+    return _unit(np.square((widths / np.median(widths)).clip(0.4, 4))).astype(np.float32)
 
 
-def standardised(latents: np.ndarray, scale: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The centre, and the latents about it in units of `scale`."""
-    centre = latents.mean(axis=0, dtype=float).astype(np.float32)
-    x = latents - centre
-    with np.errstate(over="ignore"):
-        x *= (1 / scale).astype(np.float32)
-    return centre, x.clip(-1e4, 1e4, out=x)
+def deciding_axes(x: np.ndarray, outcomes: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """dim × k: orthogonal columns, strongest first, each as long as its direction matters."""
+    targets = balanced(outcomes)
+    # Decoders often read a few coordinates, so a second pass favours those that the first used.
+    used = _unit(np.linalg.norm(slopes(x, targets, prior), axis=1))
+    relevance = np.sqrt(_PRIOR_SHARE * prior**2 + (1 - _PRIOR_SHARE) * used**2)
+    learned = _principal(slopes(x, targets, relevance), _SHARPNESS)
+
+    likeliest = np.argsort(-relevance, kind="stable")[:MOST_DIRECTIONS]
+    spare = np.zeros((len(prior), len(likeliest)), np.float32)
+    spare[likeliest, np.arange(len(likeliest))] = _SPARE * prior[likeliest] / len(prior) ** 0.5
+    return _principal(np.hstack([learned, spare]))
 
 
 def balanced(outcomes: np.ndarray) -> np.ndarray:
     """Centred outcomes, scaled so that a rare label has a say."""
     counts = outcomes.sum(axis=0)
-    return (outcomes - counts / len(outcomes)) / (counts + 4) ** np.float32(BALANCE)
+    return (outcomes - counts / len(outcomes)) / np.sqrt(counts + 4)
 
 
-def slopes(x: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """Ridge regression by conjugate gradients, which builds no d × d matrix."""
-    ridge = np.float32(RIDGE + x.shape[1])
-    residual = x.T @ targets
+def slopes(x: np.ndarray, targets: np.ndarray, relevance: np.ndarray | None = None) -> np.ndarray:
+    """Ridge regression, where a slope's prior size is its coordinate's relevance.
+
+    A few steps of conjugate gradients are enough, and build no dim × dim matrix.
+    """
+    size = np.float32(1) if relevance is None else relevance[:, None]
+    ridge = np.float32(_RIDGE + x.shape[1])
+    residual = size * (x.T @ targets)
     solution, direction = np.zeros_like(residual), residual
-    size = np.square(residual).sum(axis=0) + 1e-20
+    error = np.square(residual).sum(axis=0) + 1e-20
     for _ in range(min(6, x.shape[1])):
-        image = x.T @ (x @ direction) + ridge * direction
-        step = size / ((direction * image).sum(axis=0) + 1e-12)
+        image = size * (x.T @ (x @ (size * direction))) + ridge * direction
+        step = error / ((direction * image).sum(axis=0) + 1e-12)
         solution += step * direction
         residual = residual - step * image
-        size, previous = np.square(residual).sum(axis=0) + 1e-20, size
-        direction = residual + size / previous * direction
-    return solution
+        error, previous = np.square(residual).sum(axis=0) + 1e-20, error
+        direction = residual + error / previous * direction
+    return size * solution
 
 
-def metric(slope: np.ndarray) -> np.ndarray:
-    """dim × k: orthogonal columns, strongest first, as long as their direction matters."""
-    dim = len(slope)
-    spare = 1e-4 * np.eye(dim, min(dim, MOST_DIRECTIONS))
-    columns = np.hstack([slope / (np.linalg.norm(slope) + 1e-30), spare])
+def _principal(columns: np.ndarray, power: float = 1) -> np.ndarray:
     axes, strengths, _ = np.linalg.svd(columns, full_matrices=False)
-    strengths = (strengths[:MOST_DIRECTIONS] / strengths[0]) ** POWER + FLOOR
-    return axes[:, :MOST_DIRECTIONS] * (strengths / np.linalg.norm(strengths))
+    strengths = (strengths[:MOST_DIRECTIONS] / (strengths[0] + 1e-30)) ** power
+    return axes[:, :MOST_DIRECTIONS] * (strengths / (np.linalg.norm(strengths) + 1e-30))
+
+
+def _unit(values: np.ndarray) -> np.ndarray:
+    """Scaled to a mean square of 1."""
+    return values / (np.sqrt(np.mean(np.square(values))) + 1e-30)

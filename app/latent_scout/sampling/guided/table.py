@@ -6,8 +6,10 @@ from itertools import chain
 import numpy as np
 
 from latent_scout.sampling.base import Evidence
+from latent_scout.sampling.guided.rounds import Rounds
 
-MOST_LABELS = 62
+_MOST_LABELS = 62
+_MOST_LONE_LABELS = 10  # of those that only one round has found, which may never come again
 OTHER, INVALID = -2, -1  # the columns after those of the named labels
 
 
@@ -15,9 +17,9 @@ OTHER, INVALID = -2, -1  # the columns after those of the named labels
 class Table:
     """A mention is one label of one row. Mentions are in row order."""
 
-    names: list[str]  # the labels that get a column: those found in the most rounds
+    names: tuple[str, ...]  # the labels that get a column: those found in the most rounds
     outcomes: np.ndarray  # rows × (names, any other label, invalid); each row sums to 1
-    rounds: np.ndarray  # of each row, numbered from 0
+    rounds: Rounds
     rows: np.ndarray  # of each mention
     codes: np.ndarray  # of each mention: its column, or more for a label that has none
     finds: np.ndarray  # of each mention: equal for one label within one round, numbered from 0
@@ -36,47 +38,29 @@ class Table:
         _, firsts, finds = np.unique(
             rounds[rows] * len(names) + codes, return_index=True, return_inverse=True
         )
-        order = np.argsort(-np.bincount(codes[firsts], minlength=len(names)), kind="stable")
+        finders = np.bincount(codes[firsts], minlength=len(names))
+        order = np.argsort(-finders, kind="stable")
         codes = np.argsort(order)[codes]
-        named = min(len(names), MOST_LABELS)
+        named = min(len(names), _MOST_LABELS, int(np.sum(finders > 1)) + _MOST_LONE_LABELS)
         cells = rows * (named + 2) + codes.clip(max=named)
         shares = np.bincount(cells, 1 / sizes[rows], count * (named + 2))
         outcomes = shares.astype(np.float32).reshape(count, named + 2)
         outcomes[:, INVALID] = sizes == 0
-        return cls([names[i] for i in order[:named]], outcomes, rounds, rows, codes, finds, firsts)
+        columns = tuple(names[i] for i in order[:named])
+        return cls(columns, outcomes, Rounds(rounds), rows, codes, finds, firsts)
+
+    def sum_of_finds(self, values: np.ndarray | None = None) -> np.ndarray:
+        """For each row, the number of labels new to its round, or the sum of their `values`."""
+        return np.bincount(self.rows[self.firsts], values, len(self.outcomes))
 
     @property
     def rarity(self) -> np.ndarray:
         """Each row's share of its round's distinct labels: 1 if found once, 0 if invalid."""
         shares = 1 / np.bincount(self.finds)[self.finds]
-        return np.bincount(self.rows, shares, len(self.rounds)).clip(max=1)
+        return np.bincount(self.rows, shares, len(self.outcomes)).clip(max=1)
 
-
-class Rounds:
-    """Sums within each round, for rows that are in time order and not grouped by round."""
-
-    def __init__(self, rounds: np.ndarray) -> None:
-        self.order = np.argsort(rounds, kind="stable")
-        self._place = np.argsort(self.order)
-        sizes = np.bincount(rounds)
-        self._start = (np.cumsum(sizes) - sizes)[rounds]
-        self.earlier = self._place - self._start  # how many rows of its round precede each row
-        self.later = sizes[rounds] - self.earlier - 1
-
-    def before(self, values: np.ndarray) -> np.ndarray:
-        """For each row, the sum of the values of its round's earlier rows."""
-        running = self._running(values)
-        return running[self._place] - running[self._start]
-
-    def after(self, values: np.ndarray) -> np.ndarray:
-        running = self._running(values)
-        return running[self._place + self.later + 1] - running[self._place + 1]
-
-    def previous(self, lag: int = 1) -> np.ndarray:
-        """The row that is `lag` before each in its round, or the round's first row."""
-        return self.order[np.maximum(self._place - lag, self._start)]
-
-    def _running(self, values: np.ndarray) -> np.ndarray:
-        running = np.zeros((len(values) + 1, *values.shape[1:]))
-        np.cumsum(values[self.order], axis=0, dtype=float, out=running[1:])
-        return running
+    @property
+    def other_novelty(self) -> float:
+        """How often a label without a column is new to its round."""
+        other = self.codes >= len(self.names)
+        return float((other[self.firsts].sum() + 1) / (other.sum() + 1))
