@@ -32,7 +32,7 @@ def needs():
 @pytest.fixture(scope="session")
 def postgres():
     require(find_programs(), "PostgreSQL")
-    with Cluster() as cluster:
+    with Cluster(fsync=False) as cluster:
         yield cluster
 
 

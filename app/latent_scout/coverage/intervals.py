@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import ndtr
 
 RESAMPLES = 9_999
 EXACT_UP_TO = 16  # pairs; 2¹⁶ sign patterns
@@ -46,15 +47,13 @@ def sign_flip_p(differences: Values) -> float:
     Exact for up to `EXACT_UP_TO` non-zero differences, then from random flips, then from the
     normal limit of the flipped sum. Neither estimate goes below what the random flips can resolve.
     """
-    from scipy import stats
-
     sample = np.asarray(differences, dtype=np.float64)
     sample = sample[sample != 0]  # flipping a zero changes nothing
     if len(sample) < 2:
         return 1.0
     if len(sample) > RESAMPLE_UP_TO:
         score = abs(sample.sum()) / np.linalg.norm(sample)
-        return max(float(2 * stats.norm.sf(score)), 1 / (RESAMPLES + 1))
+        return max(float(2 * ndtr(-score)), 1 / (RESAMPLES + 1))
     if len(sample) <= EXACT_UP_TO:
         patterns = np.arange(2 ** len(sample))[:, None] >> np.arange(len(sample)) & 1
         return float(_as_extreme(patterns, sample) / len(patterns))

@@ -60,7 +60,7 @@ CREATE TABLE studies (
 CREATE TABLE sessions (
     key {key}, id TEXT NOT NULL UNIQUE, study TEXT, dim INTEGER NOT NULL,
     created DOUBLE PRECISION NOT NULL, config {bytes} NOT NULL, prompt TEXT);
-CREATE INDEX sessions_by_study ON sessions (study, key);
+CREATE INDEX sessions_by_study ON sessions (study, key) WHERE study IS NOT NULL;
 CREATE TABLE events (
     session BIGINT NOT NULL, round BIGINT NOT NULL, seq BIGINT NOT NULL, kind TEXT NOT NULL,
     next_id BIGINT NOT NULL, study BIGINT, position BIGINT, fresh INTEGER NOT NULL,
