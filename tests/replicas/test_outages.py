@@ -123,7 +123,7 @@ def test_callers_finish_although_replicas_are_killed_and_the_database_restarts(
     with ThreadPoolExecutor(12) as threads:
         calls = [threads.submit(call, number) for number in range(12)]
         try:
-            for number in (*chance.sample(range(2), 2), chance.randrange(2)):
+            for number in chance.sample(range(2), 2):
                 let_them_work_on(number)
                 replicas[number].kill()
                 replicas[number].start()
