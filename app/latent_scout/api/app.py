@@ -25,13 +25,13 @@ from latent_scout.api import (
     transfers,
 )
 from latent_scout.api.access import Access
+from latent_scout.api.express import Express
 from latent_scout.api.front import Front
 from latent_scout.api.problems import handle_errors
 from latent_scout.sessions.service import Service
 from latent_scout.settings import Settings, load_settings
 
 _READING_THREADS = 6  # each may hold a connection to the store, so more cores must not mean more
-# The busiest routes are matched first.
 _ROUTE_MODULES = (
     session_writes,
     study_writes,
@@ -65,9 +65,10 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         redoc_url=None,
     )
     handle_errors(app)
-    app.add_middleware(Access, api_key=api_key)
     # Around the framework's own layers, so that it also sees the 500s that they send.
-    app.middleware_stack = Front(app.build_middleware_stack(), settings)
+    app.middleware_stack = Front(
+        Access(Express(app.build_middleware_stack(), app.routes), api_key), settings
+    )
     generated = app.openapi
     app.openapi = cache(lambda: openapi.complete(generated(), bool(api_key)))  # type: ignore[method-assign]
     return app

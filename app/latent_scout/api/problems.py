@@ -47,21 +47,21 @@ def invalid(errors: Sequence[Mapping[str, Any]], skip: int = 0) -> InvalidInput:
     return InvalidInput(message, "".join(parts).removeprefix(".") or None)
 
 
-def handle_errors(app: FastAPI) -> None:
-    @app.exception_handler(ScoutError)
-    async def refused(request: Request, error: ScoutError) -> Json:
-        if isinstance(error, Unavailable):
-            log.warning("%s (%s)", error, error.__cause__)
+def problem_for(error: Exception) -> Json:
+    if isinstance(error, RequestValidationError):
+        error = invalid(error.errors(), skip=1)
+    if isinstance(error, Unavailable):
+        log.warning("%s (%s)", error, error.__cause__)
+    if isinstance(error, ScoutError):
         return problem(error.status, str(error), error.field)
-
-    @app.exception_handler(RequestValidationError)
-    async def bad_parameter(request: Request, error: RequestValidationError) -> Json:
-        return await refused(request, invalid(error.errors(), skip=1))
-
-    @app.exception_handler(HTTPException)
-    async def no_route(request: Request, error: HTTPException) -> Json:
+    if isinstance(error, HTTPException):
         return problem(error.status_code, error.detail, headers=error.headers)
+    return problem(500, "The server failed unexpectedly. Its log has the cause")
 
-    @app.exception_handler(Exception)
-    async def crashed(request: Request, error: Exception) -> Json:
-        return problem(500, "The server failed unexpectedly. Its log has the cause")
+
+def handle_errors(app: FastAPI) -> None:
+    async def reply(request: Request, error: Exception) -> Json:
+        return problem_for(error)
+
+    for kind in (ScoutError, RequestValidationError, HTTPException, Exception):
+        app.add_exception_handler(kind, reply)

@@ -3,9 +3,7 @@
 import threading
 from collections.abc import Iterable, Mapping
 
-from cachetools import LRUCache
-
-from latent_scout.memory import sized_cache
+from latent_scout.memory import SizedCache
 from latent_scout.sessions import replay
 from latent_scout.sessions.round import Round
 from latent_scout.sessions.session import Session
@@ -25,14 +23,14 @@ class SessionCache:
 
     def __init__(self, max_bytes: int) -> None:
         self._lock = threading.Lock()
-        self._sessions: LRUCache[str, Session] = sized_cache(max_bytes)
+        self._sessions: SizedCache[str, Session] = SizedCache(max_bytes)
 
     def take(
         self, db: Database, heads: Mapping[str, Head], quick: bool
     ) -> tuple[dict[str, Session], set[str]]:
         """The sessions as of their heads; and, if `quick`, the ids left out as slow to load."""
         with self._lock:
-            cached = {id: self._sessions.pop(id) for id in heads if id in self._sessions}
+            cached = {id: session for id in heads if (session := self._sessions.pop(id))}
         sessions = {id: s for id, s in cached.items() if _is_on_the_way(s.current, heads[id])}
         slow = {id for id in heads if quick and _is_slow(sessions.get(id), heads[id])}
         self.put([sessions.pop(id) for id in slow if id in sessions])

@@ -11,9 +11,11 @@ from typing import Any
 from latent_scout.errors import Unavailable
 from latent_scout.store import schema
 from latent_scout.store.base import Database, Row, Stale, Store
+from latent_scout.store.sqlite_checkpoints import BACKSTOP_PAGES, Checkpointer
 from latent_scout.store.sqlite_turns import Turnstile, keep_trying
 
 _BUSY_SECONDS = 15
+_LARGE_COMMIT_ROWS = 256
 
 
 class _Connection(Database):
@@ -49,6 +51,7 @@ class SqliteStore(Store):
         self.name = str(self._path)
         self._idle: list[_Connection] = []
         self._writing = threading.Lock()
+        self._checkpointer = Checkpointer(self._path)
         try:
             self._set_up()
         except (sqlite3.Error, Unavailable) as error:
@@ -84,14 +87,18 @@ class SqliteStore(Store):
             try:
                 with self._turnstile:
                     _insist(db, "BEGIN IMMEDIATE", deadline - time.monotonic())
+                before = db.raw.total_changes
                 yield db
                 db.query("COMMIT")
+                if db.raw.total_changes - before > _LARGE_COMMIT_ROWS:
+                    self._checkpointer.start()
             except sqlite3.DatabaseError as error:
                 raise _failure(error) from error
             finally:
                 db.raw.rollback()
 
     def close(self) -> None:
+        self._checkpointer.close()
         while self._idle:
             self._idle.pop().raw.close()
         self._writer.raw.close()
@@ -102,6 +109,7 @@ class SqliteStore(Store):
         # Processes that open a new file together race here, and SQLite does not wait by itself.
         _insist(self._writer, "PRAGMA journal_mode=WAL", _BUSY_SECONDS)
         self._writer.query("PRAGMA busy_timeout=0")
+        self._writer.query(f"PRAGMA wal_autocheckpoint={BACKSTOP_PAGES}")
         self._turnstile = Turnstile(Path(f"{self._path}-lock"))
         with self.write() as db:
             schema.set_up(db, key_type="INTEGER", bytes_type="BLOB")

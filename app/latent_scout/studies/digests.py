@@ -7,9 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from cachetools import LRUCache
 
-from latent_scout.memory import sized_cache
+from latent_scout.memory import SizedCache
 from latent_scout.sessions import replay
 from latent_scout.sessions.config import Config
 from latent_scout.sessions.round import Ledger
@@ -46,7 +45,7 @@ class Digests:
     """For one thread at a time."""
 
     def __init__(self, max_bytes: int) -> None:
-        self._kept: LRUCache[tuple[int, int | None], _Kept] = sized_cache(max_bytes)
+        self._kept: SizedCache[tuple[int, int | None], _Kept] = SizedCache(max_bytes)
 
     def of(self, db: Database, study: StudyRow, round: int | None) -> Iterator[Digest]:
         """That round of each session, oldest first. None is its latest round that has labels."""

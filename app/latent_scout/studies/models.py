@@ -10,9 +10,7 @@ from bisect import bisect_right
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
-from cachetools import LRUCache
-
-from latent_scout.memory import sized_cache
+from latent_scout.memory import SizedCache
 from latent_scout.sampling.guided import fit, refit_counts
 from latent_scout.store import Store
 from latent_scout.store.schema import StudyRow
@@ -42,8 +40,8 @@ class Models:
         self._threads = ThreadPoolExecutor(2, thread_name_prefix="fits")
         self._counts: list[int] = []
         self._more_counts = refit_counts()
-        self._learned: LRUCache[int, _Learned] = sized_cache(max_bytes // 2)
-        self._windows: LRUCache[int, Window] = sized_cache(max_bytes // 2)
+        self._learned: SizedCache[int, _Learned] = SizedCache(max_bytes // 2)
+        self._windows: SizedCache[int, Window] = SizedCache(max_bytes // 2)
         self._running: dict[tuple[int, int, int], Future[Fit]] = {}
         self._rest_until = 0.0
         self._nothing: Future[Fit] = Future()

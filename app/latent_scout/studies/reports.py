@@ -5,11 +5,10 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from cachetools import LRUCache
 
 from latent_scout.coverage.comparison import compare
 from latent_scout.errors import NotFound
-from latent_scout.memory import sized_cache
+from latent_scout.memory import SizedCache
 from latent_scout.sampling.guided import calibration, diagnose, label_directions
 from latent_scout.sessions.config import Config
 from latent_scout.store import reads, report_reads
@@ -58,8 +57,8 @@ class Reports:
     def __init__(self, models: Models, max_bytes: int) -> None:
         self._models = models
         self._digests = Digests(max_bytes // 2)
-        self._results: LRUCache[Hashable, _Kept] = sized_cache(max_bytes // 4)
-        self._insights: LRUCache[int, _Insight] = sized_cache(max_bytes // 4)
+        self._results: SizedCache[Hashable, _Kept] = SizedCache(max_bytes // 4)
+        self._insights: SizedCache[int, _Insight] = SizedCache(max_bytes // 4)
 
     def report(self, db: Database, side: Side) -> dict[str, Any]:
         study = _study(db, side.name, "study")
