@@ -27,12 +27,14 @@ def main() -> None:
     add_scout_option(parser)
     parser.add_argument("--repeats", type=int, default=4, help="cold starts of guided")
     parser.add_argument("--reference", type=int, default=192, help="iid decodes a prompt")
+    parser.add_argument("--baseline", help="the iid study of an earlier run, to use again")
     args = parser.parse_args()
     run = f"travel-{secrets.token_hex(3)}"
-    baseline = f"{run}-iid"
+    baseline = args.baseline or f"{run}-iid"
     with httpx.Client(base_url=args.url, timeout=600) as generator, connect(args.scout) as scout:
-        invalid = fill(generator, args.reference, 64, study=baseline, method="iid", seed=0)
-        print(f"{baseline}: {invalid:.0%} invalid", flush=True)
+        if not args.baseline:
+            invalid = fill(generator, args.reference, 64, study=baseline, method="iid", seed=0)
+            print(f"{baseline}: {invalid:.0%} invalid", flush=True)
         for seed in range(1, args.repeats + 1):
             study = f"{run}-guided-{seed}"
             invalid = fill(generator, BUDGET, BATCH, study=study, method="guided", seed=seed)
@@ -40,7 +42,8 @@ def main() -> None:
             reply = scout.get("/v1/compare", params=query).raise_for_status().json()
             own, iid = (reply["curves"][side][BUDGET - 1]["mean"] for side in ("study", "baseline"))
             print(f"{study}: {invalid:.0%} invalid, {own:.2f} labels a prompt to iid's {iid:.2f}")
-            print(f"  {reply['summary']}", flush=True)
+            print(f"  {reply['summary']}")
+            print(f"  Paired over the prompts, p = {reply['test']['p_value']:.2g}", flush=True)
 
 
 if __name__ == "__main__":

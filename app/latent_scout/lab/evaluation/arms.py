@@ -27,7 +27,7 @@ ARMS = {
 }
 BASELINE = "iid"
 DEFAULT_ARMS = (BASELINE, "kernel_reweighted")
-HEADLINE_ARMS = (BASELINE, "guided", "kernel_reweighted")
+HEADLINE_ARMS = ("guided", BASELINE, "kernel_reweighted")
 DEMO_TASK, DEMO_DIM = "sum", 8
 
 

@@ -35,6 +35,7 @@ def results_markdown(results: Sequence[Result]) -> str:
     budget = results[0]["methods"]["iid"]["by_k"][-1]["k"]
     sections = [
         f"### The saving at {budget} decodes a prompt",
+        "Bold is the method that found most. The intervals are in the last section.",
         _savings(results, budget),
         f"### The saving at {budget // 4} decodes a prompt",
         _savings(results, budget // 4),
@@ -51,8 +52,10 @@ def results_markdown(results: Sequence[Result]) -> str:
 
 def _savings(results: Sequence[Result], k: int) -> str:
     def cell(result: Result, method: str) -> str:
-        saving = result["methods"][method]["by_k"][k - 1]["saving"]
-        return saving_text(saving).split(" (")[0].rstrip("×")
+        rows = {name: own["by_k"][k - 1] for name, own in result["methods"].items()}
+        text = saving_text(rows[method]["saving"]).split(" (")[0].rstrip("×")
+        best = max(rows, key=lambda name: rows[name]["coverage"]["mean"])
+        return f"**{text}**" if method == best else text
 
     return _table(
         {"Method": method} | {result["name"]: cell(result, method) for result in results}

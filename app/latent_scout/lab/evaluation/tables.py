@@ -11,6 +11,9 @@ from rich.text import Text
 
 Result = Mapping[str, Any]  # one generator's, from `evaluate`
 
+# The repeats share one long iid run, so their interval leaves out its own error.
+_CLEAR = 1.02
+
 LEGEND = (
     "Found: distinct valid labels a prompt. Saving: the iid decodes that find as many, "
     "divided by the decodes used. All found: the share of prompts with every strategy. "
@@ -43,12 +46,12 @@ def rows_of(result: Result) -> list[dict[str, str]]:
 
 
 def verdicts(result: Result) -> dict[str, list[str]]:
-    """The methods by whether their saving's interval is above 1, below it, or neither."""
+    """The methods by whether their saving's interval is clearly above 1, below it, or neither."""
     groups: dict[str, list[str]] = {"Better": [], "No clear difference": [], "Worse": []}
     for name, method in list(result["methods"].items())[1:]:
         last = method["by_k"][-1]
         if saving := last["saving"]:
-            is_better, is_worse = saving["low"] > 1, (saving["high"] or 1) < 1
+            is_better, is_worse = saving["low"] > _CLEAR, (saving["high"] or 1) < 1 / _CLEAR
         else:  # it found nothing
             is_better, is_worse = False, last["gain_over_iid"]["high"] < 0
         groups["Better" if is_better else "Worse" if is_worse else "No clear difference"] += [name]
