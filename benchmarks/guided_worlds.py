@@ -61,7 +61,8 @@ def _layout(world: World, prompt: int) -> tuple[np.ndarray, np.ndarray, np.ndarr
     centres = shared.standard_normal((STRATEGIES, DECIDING))
     centres *= (np.linspace(0.5, 3.2, STRATEGIES) / np.linalg.norm(centres, axis=1))[:, None]
     centres += world.wobble * own.standard_normal(centres.shape)
-    frame = np.linalg.qr((own if world.turned else shared).standard_normal((world.dim, 8)))[0]
+    frame, signs = np.linalg.qr((own if world.turned else shared).standard_normal((world.dim, 8)))
+    frame *= np.sign(signs.diagonal())  # QR alone favours one side
     frame = np.eye(world.dim, 8) if world.narrow else frame
     angle = world.drift * prompt
     axes = np.cos(angle) * frame[:, :DECIDING] + np.sin(angle) * frame[:, DECIDING:]

@@ -8,14 +8,14 @@ from latent_scout.sampling.guided.model import Model
 from latent_scout.sampling.guided.outlook import Outlook
 from latent_scout.sampling.guided.table import INVALID, OTHER
 
-_AIMED, _FREE = 96, 64  # candidates: near an anchor, and anywhere
-_JITTER = 0.45
-_WIDENING = 1.4
+_AIMED, _FREE = 96, 80  # candidates: near an anchor, and anywhere
+_JITTER = 0.28
+_WIDENING = 1.3
 _FILLING = 0.6  # the spread outside the subspace: enough to learn from, without spoiling the aim
-_CROWDING, _CROWD_WIDTH = 2.4, 0.27
-_MISS = 0.25  # how much a miss says that this prompt keeps the label elsewhere
+_CROWDING, _CROWD_WIDTH = 3.2, 0.3
+_MISS = 0.38  # how much a miss says that this prompt keeps the label elsewhere
 _PENDING = 0.98
-_CURIOSITY = 0.13  # the worth of a place that the study has not visited
+_CURIOSITY = 0.12  # the worth of a place that the study has not visited
 _TAIL_COST = 0.05  # for each unit of |u|², times the study's invalid rate
 
 

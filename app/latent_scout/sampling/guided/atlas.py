@@ -11,9 +11,9 @@ from latent_scout.sampling.guided.table import OTHER
 _LANDMARKS, _ANCHORS, _MOST_ROWS = 192, 256, 2048
 # Lengths are in places, where a router draw is about 1 from its mean.
 _KERNEL_WIDTH = 3.0
-_VISIT_WIDTH = 0.55
+_VISIT_WIDTH = 0.42
 _TREND = 0.35  # the kernel's linear part, which carries a label outward past its samples
-_PENALTY = 0.25
+_PENALTY = 0.2
 _FEWEST_TO_FORGET = 256
 _SURE_OF_DRIFT = 2.5
 

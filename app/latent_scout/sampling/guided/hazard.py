@@ -47,7 +47,10 @@ def fit_hazard(table: Table) -> Hazard | None:
         _lacking(table, even_finds / (even_tries + 1)),
         _lacking(table, odd_finds / (odd_tries + 1)),
     )
-    features = np.column_stack(_features(np, rounds.earlier, distinct, lacking))
+    # A study gets better as it learns. This term absorbs that, and is 0 for the newest rounds.
+    begun = rounds.previous(len(new))
+    age = np.log((begun + _FEWEST_ROWS) / (begun.max() + _FEWEST_ROWS))
+    features = np.column_stack([*_features(np, rounds.earlier, distinct, lacking), age])
     held_out = np.empty(len(new))
     for half in (odd, ~odd):
         held_out[half] = expit(features[half] @ _logistic(features[~half], new[~half]))
@@ -55,7 +58,7 @@ def fit_hazard(table: Table) -> Hazard | None:
     return Hazard(
         dict(zip(table.names, rates.tolist(), strict=True)),
         float(rates.sum()),
-        tuple(_logistic(features, new).tolist()),
+        tuple(_logistic(features, new)[:-1].tolist()),
         _bins(held_out, new),
     )
 

@@ -16,7 +16,7 @@ from latent_scout.sampling.guided.table import Table
 _FEWEST_TO_AIM = 16
 _ON_TRUST = 48  # until then there is too little to test, and aiming gains more than it risks
 _ROWS_A_POINT, _SURE = 96, 3.5
-_SMALLEST_STRIDE, _LARGEST_STRIDE = 8, 2048
+_SMALLEST_STRIDE, _LARGEST_STRIDE = 4, 2048
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def refit_counts() -> Iterator[int]:
     count = 0
     while True:
         yield count
-        count += min(_SMALLEST_STRIDE * max(count // 80, 1), _LARGEST_STRIDE)
+        count += min(_SMALLEST_STRIDE * max(count // 40, 1), _LARGEST_STRIDE)
 
 
 def fit(evidence: Evidence) -> Model:
