@@ -151,3 +151,11 @@ def test_bad_input_names_its_field(states, rewards, field):
     with pytest.raises(InvalidInput) as caught:
         team_credit(states, rewards)
     assert caught.value.field == field
+
+
+@pytest.mark.parametrize("size", [127, 128, 255, 256])
+def test_counts_at_the_edges_of_narrow_integers(size):
+    alone, _ = ownership(Visits.of_paths(np.arange(size).reshape(1, size, 1), size))
+    assert alone[:, 0].tolist() == list(range(1, size + 1))
+    _, special = ownership(Visits.of_paths(np.zeros((size, 1, 1), dtype=int), 1))
+    assert special == pytest.approx(1 / size)

@@ -22,13 +22,13 @@ def ownership(visits: Visits, dtype: type = np.float64) -> tuple[np.ndarray, np.
 
     # A policy owns a state from its first visit until a rival's, if its rollout lasts so long.
     found = (own_arrival == step) & (step < rival_arrival)
-    change = layout.per_slot(found.astype(dtype))
+    change = layout.per_slot(found.astype(np.min_scalar_type(-len(step) - 1)))
     length = layout.lengths[layout.policy].astype(step.dtype)[:, None]
     lost = np.flatnonzero(found & (rival_arrival < length))
     visit = lost // teams
     slot = layout.slot.take(visit) + (rival_arrival - step).take(lost)
-    np.subtract.at(change.ravel(), lost + (slot - visit) * teams, dtype(1))
-    return layout.accumulate(change), special
+    np.subtract.at(change.ravel(), lost + (slot - visit) * teams, change.dtype.type(1))
+    return layout.accumulate(change).astype(dtype), special
 
 
 def _arrivals(visits: Visits, step: np.ndarray) -> tuple[np.ndarray, ...]:

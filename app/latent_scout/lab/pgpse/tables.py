@@ -36,7 +36,7 @@ def comparison_tables(scores: Record) -> Iterator[Table]:
             f"{method['unique_fraction']['mean']:.3f}",
             f"{cost['cpu_ms_per_update']:.3f}",
             f"{cost['relative']:+.0%}" if gain else "",
-            f"{cost['steps_per_cpu_second'] / 1e6:.1f}M",
+            f"{cost['steps_per_cpu_second'] / 1e6:.3g}M",
             *([", ".join(f"{rate:g}" for rate in method["rates"].values())] if tuned else []),
         )
     yield from (results, costs)
