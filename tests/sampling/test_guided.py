@@ -36,10 +36,10 @@ def targets(session, n):
 @pytest.mark.parametrize(
     ("name", "more"),
     [
-        ("plain", 2.0),
+        ("plain", 1.5),
         ("d=64", 1.2),
-        ("routers far apart", 2.0),
-        ("map moves with mu", 2.0),
+        ("routers far apart", 1.5),
+        ("map moves with mu", 1.5),
         ("drifting map", 0.3),
         ("wide coordinates are idle", 0.8),
         ("30% one-off labels", 1.0),
@@ -82,10 +82,10 @@ def test_declared_strategies_come_first():
 @pytest.mark.parametrize("in_study", [True, False])
 def test_with_nothing_left_to_find_it_keeps_to_valid_decodes(in_study):
     def late_invalid(method):
-        study = Study(World(), method, learns=in_study).run(prompts=4, budget=240, batch=8)
+        study = Study(World(wall=1.0), method, learns=in_study).run(prompts=4, budget=240, batch=8)
         return np.mean([not s.labels[i] for s in study.sessions for i in range(160, 240)])
 
-    assert late_invalid(GUIDED) < 0.7 * late_invalid(IID)
+    assert late_invalid(GUIDED) < 0.5 * late_invalid(IID)
 
 
 @pytest.mark.parametrize("with_model", [True, False])

@@ -8,14 +8,14 @@ from latent_scout.sampling.guided.model import Model
 from latent_scout.sampling.guided.outlook import Outlook
 from latent_scout.sampling.guided.table import INVALID, OTHER
 
-_AIMED, _FREE = 96, 80  # candidates: near an anchor, and anywhere
-_JITTER = 0.28
-_WIDENING = 1.3
+_AIMED, _FREE = 96, 96  # candidates: near an anchor, and anywhere
+_JITTER = 0.35
+_WIDENING = 1.5
 _FILLING = 0.6  # the spread outside the subspace: enough to learn from, without spoiling the aim
 _CROWDING, _CROWD_WIDTH = 3.2, 0.3
-_MISS = 0.38  # how much a miss says that this prompt keeps the label elsewhere
+_MISS = 0.55  # how much a miss says that this prompt keeps the label elsewhere
 _PENDING = 0.98
-_CURIOSITY = 0.12  # the worth of a place that the study has not visited
+_CURIOSITY = 0.1  # the worth of a place that the study has not visited
 _TAIL_COST = 0.05  # for each unit of |u|², times the study's invalid rate
 
 
@@ -31,12 +31,13 @@ def aim(context: Context, limit: float, n: int) -> list[Diagnostics]:
     places, own_places = np.split(both, [len(pool)])
     all_chances, nearby = model.atlas.survey(both)
     chances, own_chances = np.split(all_chances, [len(pool)])
+    unvisited = 1 / np.sqrt(1 + nearby[: len(pool)])
 
     repeat, new = _worth(model, outlook, own_chances)
     near = _CROWDING * nearness(squared_distances(places, own_places), _CROWD_WIDTH)
     crowding = 1 + near.sum(axis=1)
     steady = chances @ repeat + near @ outlook.repeat_worth
-    steady += _CURIOSITY * outlook.hope / np.sqrt(1 + nearby[: len(pool)])
+    steady += _CURIOSITY * outlook.hope * unvisited * (1 - (1 - outlook.hope) * chances[:, INVALID])
     credit = np.exp(-_TAIL_COST * model.atlas.base[INVALID] * np.vecdot(pool, pool))
 
     picks, diagnostics = [], []

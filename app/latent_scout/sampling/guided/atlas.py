@@ -13,9 +13,9 @@ _LANDMARKS, _ANCHORS, _MOST_ROWS = 192, 256, 2048
 _KERNEL_WIDTH = 3.0
 _VISIT_WIDTH = 0.42
 _TREND = 0.35  # the kernel's linear part, which carries a label outward past its samples
-_PENALTY = 0.2
-_FEWEST_TO_FORGET = 256
-_SURE_OF_DRIFT = 2.5
+_PENALTY = 0.25
+_FEWEST_TO_FORGET = 160
+_SURE_OF_DRIFT = 2.0
 
 
 @dataclass(frozen=True)

@@ -43,11 +43,11 @@ def window_size(dim: int) -> int:
 
 
 def refit_counts() -> Iterator[int]:
-    """The label counts at which a study is fitted again: whenever it has grown by a tenth."""
+    """The label counts at which a study is fitted again: whenever it has grown by a sixteenth."""
     count = 0
     while True:
         yield count
-        count += min(_SMALLEST_STRIDE * max(count // 40, 1), _LARGEST_STRIDE)
+        count += min(_SMALLEST_STRIDE * max(count // 64, 1), _LARGEST_STRIDE)
 
 
 def fit(evidence: Evidence) -> Model:

@@ -9,7 +9,7 @@ from latent_scout.sampling.base import Context
 MEMORY = 128  # how many of the latest samples a draw looks at, which bounds its cost
 _REPEAT = 0.02  # a valid label that the session has, beside 1 for one that it lacks
 _UNDECLARED = 0.1  # a new label that is not among the declared strategies
-_PATIENCE = 12  # draws, for each label lately seen only once, before hope starts to fade
+_PATIENCE = 24  # labels with nothing new, after which hope has halved
 
 
 class Outlook:
@@ -29,8 +29,9 @@ class Outlook:
         )
         self.repeat_worth = _repeat_worth(self.rarity) * (self.rarity > 0)
         # Hope of a label that nobody has located fades as the session goes on finding none.
-        singles = np.count_nonzero(self.rarity == 1)
-        self.hope = min(1.0, _PATIENCE * (1 + singles) / (1 + len(context.labels)))
+        singles = np.flatnonzero(self.rarity[~self.pending] == 1)
+        dry = np.count_nonzero(~self.pending) - (singles[-1] + 1 if len(singles) else 0)
+        self.hope = float(1 / (1 + (dry / _PATIENCE) ** 2))
         if self._declared is not None and all(y in self._counts for y in self._declared):
             self.hope *= _UNDECLARED
 
@@ -49,4 +50,4 @@ class Outlook:
 
 
 def _repeat_worth(rarity: np.ndarray) -> np.ndarray:
-    return _REPEAT * (0.25 + 0.75 * np.sqrt(rarity))
+    return _REPEAT * (0.5 + 0.5 * np.sqrt(rarity))

@@ -5,7 +5,6 @@ import numpy as np
 # Radii are kept as log(|u| / √rank), so that 0 is a typical router draw at any size.
 _GRID = np.linspace(-1.4, 1.0, 49)
 _BANDWIDTH = 0.12
-WIDENING = 1.22  # before any evidence
 _TRUST = 14.0
 _GOLDEN = 0.6180339887498949
 
@@ -23,12 +22,12 @@ def payoffs(u: np.ndarray, rarity: np.ndarray) -> np.ndarray:
     return np.stack([near.sum(axis=1), near @ np.square(rarity)])
 
 
-def next_radii(payoff: np.ndarray, rank: int, first: int, n: int, offset: float) -> np.ndarray:
-    """Radii for a round's samples from `first` on: a little wide, and moved to what has paid."""
+def next_radii(payoff: np.ndarray, widening: float, rank: int, turns: np.ndarray) -> np.ndarray:
+    """A radius for each of consecutive `turns`: near `widening`, and moved to what has paid."""
     tries, earned = payoff
     usual = (earned.sum() + 1) / (tries.sum() + 2)
     advantage = (earned / usual - tries) / (tries + 40)
-    prior = -0.5 * np.square(_GRID - np.log(WIDENING)) / (0.02 + 0.3 / rank)
+    prior = -0.5 * np.square(_GRID - np.log(widening)) / (0.02 + 0.3 / rank)
     weights = np.cumsum(np.exp(prior + _TRUST * advantage.clip(-1, 1)))
-    quantiles = (offset + _GOLDEN * np.arange(first, first + n)) % 1  # evenly spread at every n
+    quantiles = _GOLDEN * turns % 1  # evenly spread, however many there are
     return np.sqrt(rank) * np.exp(np.interp(quantiles * weights[-1], weights, _GRID + 0.025))

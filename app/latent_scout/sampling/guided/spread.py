@@ -4,11 +4,12 @@ import numpy as np
 
 from latent_scout.sampling.base import Context, Diagnostics
 from latent_scout.sampling.guided.outlook import Outlook
-from latent_scout.sampling.guided.radius import WIDENING, next_radii, payoffs
+from latent_scout.sampling.guided.radius import next_radii, payoffs
 from latent_scout.sampling.guided.subspace import prior_relevance
 from latent_scout.sampling.router import Router
 
 _POOL = 48  # directions, and as many opposites
+_WIDENING = 1.22  # of the router, before any evidence
 _CROWDING = 4.0
 _REACH = 0.7  # the mean squared step at which a sample's say falls to 1/e
 _FEW = 4  # samples, after which the reach shrinks
@@ -29,15 +30,17 @@ def spread(context: Context, limit: float, n: int) -> list[Diagnostics]:
     overlaps, squares = np.empty((known + n, len(directions))), np.empty((known + n, 1))
     overlaps[:known], squares[:known, 0] = outlook.u @ weighted.T, np.square(outlook.u) @ weights
     worth = np.append(outlook.repeat_worth, np.zeros(n))
+    unused = np.ones(len(directions), bool)
     power = 2 * (weights @ weights)  # 2 / the number of dimensions that count
     for row, radius in enumerate(radii, known):
         # Each sample speaks for less of the space as there come to be more of them.
         reach = _REACH / max(1, row / _FEW) ** power
         own = radius**2 * lengths
         near = _CROWDING * np.exp((2 * radius * overlaps[:row] - squares[:row] - own) / reach)
-        mass = np.exp((own.min() - own) / (reach + 2 * WIDENING**2))  # of the router, within reach
+        mass = np.exp((own.min() - own) / (reach + 2 * _WIDENING**2))  # of the router, within reach
         scores = (_UNVISITED * outlook.hope * mass + worth[:row] @ near) / (1 + near.sum(axis=0))
-        best = scores.argmax()
+        best = np.where(unused, scores, -1).argmax()
+        unused[best] = False
         history.append(radius * directions[best])
         overlaps[row], squares[row] = weighted @ history.u[-1], own[best]
     return [{"mode": "spread"} for _ in range(n)]
@@ -55,8 +58,8 @@ def _radii(context: Context, outlook: Outlook, n: int) -> np.ndarray:
     payoff = payoffs(outlook.u[~outlook.pending], rarity[~outlook.pending])
     if context.model is not None:
         payoff += outlook.hope * context.model.payoff
-    offset = context.stream.normal(context.first_id, 1, 1).item()
-    return next_radii(payoff, context.history.dim, len(context.history), n, offset)
+    first = 100 * context.stream.normal(context.first_id, 1, 1).item() + len(context.history)
+    return next_radii(payoff, _WIDENING**outlook.hope, context.history.dim, first + np.arange(n))
 
 
 def _directions(context: Context, outlook: Outlook) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 
 MOST_DIRECTIONS = 10
 _RIDGE = 10.0
-_PRIOR_SHARE = 0.5  # of a coordinate's relevance; the labels decide the rest
+_PRIOR_SHARE = 0.35  # of a coordinate's relevance; the labels decide the rest
 _SHARPNESS = 1.5  # weak directions are mostly noise, so they shrink by more than their slope
 _SPARE = 0.6  # the weight of directions that no slope points along, yet may matter
 
