@@ -9,6 +9,7 @@ import multiprocessing
 import socket
 import tempfile
 import time
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 
@@ -25,6 +26,7 @@ DIM, PROMPTS, N, TURNS = 64, 1024, 16, 5
 SINGLES = 256  # in a new study or session each turn: Optuna slows down as a study grows
 SPAWN = multiprocessing.get_context("spawn")
 optuna.logging.set_verbosity(optuna.logging.ERROR)
+warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
 
 
 def serve_optuna(folder, port):

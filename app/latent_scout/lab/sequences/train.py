@@ -26,7 +26,7 @@ def main(argv: list[str] | None = None) -> None:
     if not 0 <= args.seed < 2**63:
         parser.error("--seed must be from 0 to 2**63 - 1")
     if find_spec("torch") is None:
-        parser.error("training needs torch: pip install 'latent-scout[train]'")
+        parser.error("training needs torch: pip install '.[train]'")
     try:
         args.out.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -23,7 +23,7 @@ def public_task(name: str) -> Environment:
         import gymnasium
         import minigrid  # noqa: F401 (registers its tasks)
     except ImportError:
-        raise InvalidInput("needs the gym extra: pip install 'latent-scout[gym]'", name) from None
+        raise InvalidInput("needs the gym extra: pip install '.[gym]'", name) from None
     live = gymnasium.make(name).unwrapped
     live.reset(seed=LAYOUT_SEED)
     return _toy_text(name, live) if name in TOY_TEXT else _minigrid(name, live)
