@@ -15,7 +15,7 @@ from latent_scout.sampling.guided.table import Table
 
 _FEWEST_TO_AIM = 16
 _ON_TRUST = 48  # until then there is too little to test, and aiming gains more than it risks
-_ROWS_A_POINT, _SURE = 96, 3.5
+_ROWS_A_POINT, _SURE = 96, 3.5  # the score needed to aim: it rises at this rate, to this
 _SMALLEST_STRIDE, _LARGEST_STRIDE = 4, 2048
 
 

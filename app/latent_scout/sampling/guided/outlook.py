@@ -32,8 +32,10 @@ class Outlook:
         singles = np.flatnonzero(self.rarity[~self.pending] == 1)
         dry = np.count_nonzero(~self.pending) - (singles[-1] + 1 if len(singles) else 0)
         self.hope = float(1 / (1 + (dry / _PATIENCE) ** 2))
-        if self._declared is not None and all(y in self._counts for y in self._declared):
-            self.hope *= _UNDECLARED
+        if self._declared is not None:
+            # Unless the user has said whether anything is left.
+            complete = all(label in self._counts for label in self._declared)
+            self.hope = self.hope * _UNDECLARED if complete else self.hope**0.25
 
     def worth(self, labels: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Of finding each label: as a repeat, and what its being new adds to that."""
