@@ -4,6 +4,7 @@ import random
 
 import httpx
 import numpy as np
+import pandas as pd
 import pytest
 
 import latent_scout_client as client
@@ -111,3 +112,19 @@ def test_retries_end():
     absent = Client(f"http://127.0.0.1:{free_port()}", retry_for=0.1)
     with absent, pytest.raises(client.TransportError, match="No answer"):
         absent.methods()
+
+
+def test_tables_masks_and_mappings_are_read_as_meant_or_refused(scout, study):
+    handle, routers = scout.study(study), pd.DataFrame({"mu": list(np.zeros((2, 3)))})
+    draw = handle.next(pd.Series(["a", "b"]), mu=routers["mu"], std=np.ones((2, 3)), n=3)
+    labels = pd.DataFrame([list("xyz"), list("xxy")], columns=["s0", "s1", "s2"])
+    with pytest.raises(client.InvalidRequestError, match="mask"):
+        handle.label(draw, labels, failed=[[0, 0, 1], [0, 0, 0]])
+    handle.label(draw, labels, failed=labels == "z")
+    session = scout.get_session(draw.sessions[0])
+    assert [s.label or s.status for s in session.samples()] == ["x", "y", "failed"]
+    for unordered in ({"a", "b"}, {0: "a", 1: "b"}, "ab"):
+        with pytest.raises(client.InvalidRequestError, match="order"):
+            session.label([0, 1], unordered, overwrite=True)
+    with pytest.raises(client.InvalidRequestError, match="URL"):
+        scout.sessions(prompt="\ud800")

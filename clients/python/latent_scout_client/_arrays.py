@@ -2,7 +2,7 @@
 
 import binascii
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ def pack(value: ArrayLike, field: str) -> dict[str, Any] | None:
     if value is None:
         return None
     try:
-        array = np.asarray(_without_tensors(value))
+        array = np.asarray(_numeric(value))
     except ValueError:
         raise InvalidRequestError(f"{field}: has rows of different lengths", field=field) from None
     if not np.can_cast(array.dtype, np.float64, "same_kind") or array.dtype == bool:
@@ -52,24 +52,42 @@ def from_raw(content: bytes) -> dict[str, Any]:
 def to_json(body: dict[str, Any]) -> bytes:
     """Fields that are None are left out."""
     stated = {name: value for name, value in body.items() if value is not None}
-    return json.dumps(stated, default=_plain, separators=(",", ":")).encode()
+    return json.dumps(stated, default=plain, separators=(",", ":")).encode()
 
 
-def _without_tensors(value: Any) -> Any:
-    if hasattr(value, "detach"):
-        tensor = value.detach().cpu()
-        is_narrow = tensor.is_floating_point() and tensor.element_size() < 4  # NumPy has no bf16
-        return (tensor.float() if is_narrow else tensor).numpy()
-    if isinstance(value, list | tuple) and value and not isinstance(value[0], int | float):
-        return [_without_tensors(item) for item in value]
-    return value
+def in_order(values: Any, field: str) -> list[Any]:
+    """A column or a table whose positions mean something, as a list."""
+    if isinstance(values, str | bytes | Mapping | Set) or not isinstance(values, Iterable):
+        raise InvalidRequestError(
+            f"{field}: must be a sequence in the draw's order, not a {type(values).__name__}",
+            field=field,
+        )
+    return plain(values)
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """The list, dict or number that stands for a value that JSON does not know."""
+    if hasattr(value, "to_numpy"):  # a data frame would iterate over its column names
+        value = value.to_numpy()
     if hasattr(value, "tolist"):  # arrays, tensors and their scalars
         return value.tolist()
+    if isinstance(value, Mapping):
+        return dict(value)
     if isinstance(value, Iterable) and not isinstance(value, bytes | bytearray):
         return list(value)
     raise InvalidRequestError(
         f"A {type(value).__name__} cannot be sent. Labels are strings, integers, lists or None"
     )
+
+
+def _numeric(value: Any) -> Any:
+    """Without tensors, or arrays of Python objects, at any depth."""
+    if hasattr(value, "detach"):
+        tensor = value.detach().cpu()
+        is_narrow = tensor.is_floating_point() and tensor.element_size() < 4  # NumPy has no bf16
+        return (tensor.float() if is_narrow else tensor).numpy()
+    if hasattr(value, "__array__") and (value := np.asarray(value)).dtype == object:
+        value = value.tolist()
+    if isinstance(value, list | tuple) and not set(map(type, value)) <= {int, float}:
+        return [_numeric(item) for item in value]
+    return value

@@ -6,6 +6,7 @@
 import asyncio
 import functools
 import itertools
+import json
 import random
 import secrets
 import time
@@ -16,7 +17,7 @@ from typing import Any, BinaryIO, NamedTuple, ParamSpec, TypeVar
 import httpx
 
 from latent_scout_client._arrays import RAW, from_raw, to_json
-from latent_scout_client._errors import ScoutError, TransportError, error_of
+from latent_scout_client._errors import InvalidRequestError, ScoutError, TransportError, error_of
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -69,14 +70,17 @@ class Connection:
         if method != "GET":
             key = secrets.token_hex(16).encode()
             headers = [*headers, (b"content-type", b"application/json"), (b"idempotency-key", key)]
-        request = httpx.Request(
-            method,
-            self._url(path),
-            params={name: value for name, value in query.items() if value is not None} or None,
-            headers=headers,
-            content=None if body is None else to_json(body),
-            extensions=self._extensions,
-        )
+        try:
+            request = httpx.Request(
+                method,
+                self._url(path),
+                params=(json.loads(to_json(query)) or None) if query else None,
+                headers=headers,
+                content=None if body is None else to_json(body),
+                extensions=self._extensions,
+            )
+        except (httpx.InvalidURL, UnicodeEncodeError) as error:
+            raise InvalidRequestError(f"This cannot be sent in a URL: {error}") from None
         first_failure = None
         for attempt in itertools.count():
             pause = 0.02 * 2 ** min(attempt, 10)

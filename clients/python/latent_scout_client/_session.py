@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from latent_scout_client import _results
-from latent_scout_client._arrays import ArrayLike, pack
+from latent_scout_client._arrays import ArrayLike, in_order, pack
 from latent_scout_client._plans import Connection, Plan, awaitable, blocking
 from latent_scout_client._results import Coverage, Credit, Draw, Sample, build
 
@@ -67,7 +67,8 @@ class SessionPlans:
         overwrite: bool = False,
     ) -> Plan[Coverage]:
         """One label for each id; None is an invalid decode. `failed` ids were never decoded."""
-        body = {"ids": ids.ids if isinstance(ids, Draw) else ids, "labels": labels}
+        ordered = in_order(ids.ids if isinstance(ids, Draw) else ids, "ids")
+        body = {"ids": ordered, "labels": in_order(labels, "labels")}
         options = {"failed": failed, "overwrite": overwrite}
         reply = yield from self._connection.call("POST", f"{self._path}/labels", body | options)
         return build(Coverage, reply)
@@ -99,7 +100,8 @@ class SessionPlans:
         self, z: ArrayLike, labels: Iterable[Any] | None = None, *, worker: str | int | None = None
     ) -> Plan[list[int]]:
         """Add latents that were drawn elsewhere, and get their ids."""
-        body = {"z": pack(z, "z"), "labels": labels, "worker": worker}
+        ordered = None if labels is None else in_order(labels, "labels")
+        body = {"z": pack(z, "z"), "labels": ordered, "worker": worker}
         return (yield from self._connection.call("POST", f"{self._path}/samples", body))["ids"]
 
     def _set_router(

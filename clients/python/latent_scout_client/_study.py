@@ -7,7 +7,7 @@ from typing import Any, BinaryIO, Literal
 from urllib.parse import quote
 
 from latent_scout_client import _results
-from latent_scout_client._arrays import ArrayLike
+from latent_scout_client._arrays import ArrayLike, in_order, plain
 from latent_scout_client._errors import InvalidRequestError, TransportError
 from latent_scout_client._files import PathLike, whole_file
 from latent_scout_client._import_bodies import import_bodies
@@ -48,9 +48,7 @@ class StudyPlans:
         dtype: Dtype | None = None,
     ) -> Plan[BulkDraw]:
         """Draw n latents for each of B prompts. A router that has moved needs a later `round`."""
-        if isinstance(prompts, str):
-            raise InvalidRequestError("prompts: must be a list of prompts", field="prompts")
-        prompts = list(prompts)
+        prompts = in_order(prompts, "prompts")
         body = router_fields(mu, L, cov, std, logvar)
         body.update(prompts=prompts, n=n, round=round, method=method, params=params, seed=seed)
         body.update(strategies=strategies, worker=worker, dtype=dtype, encoding="base64")
@@ -65,7 +63,8 @@ class StudyPlans:
         failed: Iterable[Iterable[int]] | None = None,
         overwrite: bool = False,
     ) -> Plan[list[Coverage]]:
-        """B × n labels. `failed` lists each prompt's undecoded ids, whose labels are ignored."""
+        """B × n labels. `failed` has each prompt's undecoded ids, or is a B × n boolean mask."""
+        labels = [in_order(row, "labels") for row in in_order(labels, "labels")]
         body: dict[str, Any] = {"prompts": draw.prompts, "ids": draw.ids, "labels": labels}
         if failed is not None:
             body |= _without_failed(draw, labels, failed)
@@ -121,15 +120,22 @@ def _rows_in(file: BinaryIO, total: str | None) -> int:
 def _without_failed(
     draw: BulkDraw, labels: Iterable[Iterable[Any]], failed: Iterable[Iterable[int]]
 ) -> dict[str, Any]:
-    gone = [{int(i) for i in row} for row in failed]
+    gone, rows = [], []
     try:
-        rows = [
-            {i: label for i, label in zip(ids, own, strict=True) if i not in lost}
-            for ids, own, lost in zip(draw.ids.tolist(), labels, gone, strict=True)
-        ]
+        for ids, own, row in zip(
+            draw.ids.tolist(), labels, in_order(failed, "failed"), strict=True
+        ):
+            lost = [i if isinstance(i, int | float) else plain(i) for i in plain(row)]
+            if lost and all(type(i) is bool for i in lost):
+                lost = [i for i, is_lost in zip(ids, lost, strict=True) if is_lost]
+            elif len(set(lost)) < len(lost):  # such as a mask of 0s and 1s
+                raise ValueError
+            gone.append(lost)
+            rows.append({i: label for i, label in zip(ids, own, strict=True) if i not in lost})
     except ValueError:
         raise InvalidRequestError(
-            f"labels must have the draw's shape, {draw.ids.shape}, and failed a row for each prompt"
+            f"labels must have the draw's shape, {draw.ids.shape}, and failed a row for each "
+            "prompt: its distinct ids, or a mask of booleans"
         ) from None
     return {"ids": map(list, rows), "labels": [row.values() for row in rows], "failed": gone}
 
