@@ -53,6 +53,10 @@ def test_qmc_follows_the_router_and_fills_it_evenly():
     u, _ = draw("qmc", context_of(np.empty((0, 3))), 16)
     for column in np.floor(stats.norm.cdf(u) * 16).T:
         assert sorted(column) == list(range(16))
+    # The first two coordinates are a net: one point in each cell of every grid of 256 cells.
+    uniform = stats.norm.cdf(draw("qmc", context_of(np.empty((0, 2))), 256)[0])
+    for across in 2 ** np.arange(9):
+        assert len(np.unique(np.floor(uniform * [across, 256 / across]), axis=0)) == 256
 
 
 def test_the_ends_of_the_unit_interval_give_finite_latents():

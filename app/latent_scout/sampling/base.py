@@ -57,6 +57,7 @@ class Method:
     work: Callable[[Any, int, int], float]
     # The same for what the first draw must add to history.memo.
     setup_work: Callable[[Any, History], float] = lambda params, history: 0
+    is_loaded: Callable[[], bool] = lambda: True  # False until its slow imports are done
     follows_router: bool = False  # each draw, taken alone, is distributed as the router
     uses_labels: bool = False
     notes: Callable[[Any, int], list[str]] = lambda params, dim: []

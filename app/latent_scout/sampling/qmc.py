@@ -1,11 +1,18 @@
-"""Scrambled Sobol points: spread evenly, while each one still follows the router."""
+"""Scrambled Sobol points: spread evenly, while each one still follows the router.
+
+Point i of a prompt's sequence belongs to sample i, whichever method drew the others. SciPy gives
+the sequence. The scrambling (a random lower-triangular bit matrix, then a random shift) is done
+here, on the few bits in use, since SciPy's takes milliseconds for each prompt.
+"""
+
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import ndtri
 
 from latent_scout.sampling.base import RANDOM_WORK, Context, Diagnostics, Method, NoParams
 
-_BITS = 30
+_BITS = 32
 _TINY = 2.0**-53
 
 
@@ -14,29 +21,37 @@ def gaussian_quantile(uniform: np.ndarray) -> np.ndarray:
     return ndtri(uniform.clip(_TINY, 1 - _TINY))
 
 
-class _Sequence:
-    """Point i of a prompt's sequence belongs to sample i, whichever method drew the others."""
-
-    def __init__(self, key: tuple[int, int], dim: int) -> None:
-        from scipy.stats import qmc  # half a second, which a server's start should not pay
-
-        self._engine = qmc.Sobol(dim, bits=_BITS, rng=np.random.default_rng(key))
-        self.nbytes = 8 * _BITS * dim
-
-    def points(self, first_id: int, n: int) -> np.ndarray:
-        if skipped := first_id - self._engine.num_generated:
-            self._engine.fast_forward(skipped)
-        # SciPy warns about a first call whose size is no power of two.
-        points = np.vstack([self._engine.random(size) for size in (1, n - 1) if size])
-        return points + 2.0 ** -(_BITS + 1)  # the middle of each cell
-
-
 def draw(context: Context, params: NoParams, n: int) -> list[Diagnostics]:
-    history = context.history
-    if "qmc" not in history.memo:
-        history.memo["qmc"] = _Sequence(context.stream.key, history.dim)
-    history.extend(gaussian_quantile(history.memo["qmc"].points(context.next_id, n)))
+    index = np.arange(context.next_id, context.next_id + n, dtype=np.uint32)[:, None]
+    gray, bits, dim = index ^ (index >> 1), int(index[-1, 0]).bit_length(), context.history.dim
+    # The same numbers at every call: the shift, then the matrix's columns from the top bit down.
+    noise = context.stream.shared().integers(2**_BITS, size=(1 + bits, dim), dtype=np.uint32)
+    plain = _directions(dim, bits)
+    scrambled = np.zeros_like(plain)
+    for bit in range(bits):
+        place = _BITS - 1 - bit
+        scrambled ^= (plain >> place & 1) * (noise[1 + bit] >> (bit + 1) | np.uint32(1 << place))
+    points = np.tile(noise[0], (n, 1))
+    for bit in range(bits):
+        points ^= (gray >> bit & 1) * scrambled[bit]
+    context.history.extend(gaussian_quantile((points + 0.5) / 2**_BITS))
     return [{}] * n
+
+
+@lru_cache(maxsize=64)
+def _directions(dim: int, bits: int) -> np.ndarray:
+    """Sobol's direction numbers. In Gray-code order, number k is the point 2^(k+1) − 1."""
+    from scipy.stats import qmc  # half a second, which a server's start should not pay
+
+    engine, directions = (
+        qmc.Sobol(dim, scramble=False, bits=_BITS),
+        np.empty((bits, dim), np.uint32),
+    )
+    engine.random(1)
+    for k in range(bits):
+        engine.fast_forward(2**k - 1)
+        directions[k] = engine.random(1)[0] * 2**_BITS
+    return directions
 
 
 QMC = Method(
@@ -44,9 +59,7 @@ QMC = Method(
     summary="Scrambled Sobol points. Each draw follows the router, so it suits on-policy training.",
     params=NoParams,
     draw=draw,
-    work=lambda params, dim, length: dim * RANDOM_WORK,
-    setup_work=lambda params, history: (
-        0 if "qmc" in history.memo else history.dim * _BITS**2 * RANDOM_WORK
-    ),
+    work=lambda params, dim, length: 10 * dim * RANDOM_WORK,
+    is_loaded=lambda: _directions.cache_info().currsize > 0,
     follows_router=True,
 )

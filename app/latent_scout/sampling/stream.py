@@ -32,6 +32,10 @@ class Stream:
         """One sample's own generator. It is valid until this thread next uses any stream."""
         return self._seek((0, 0, sample_id, 1))
 
+    def shared(self) -> np.random.Generator:
+        """The same for what all of the prompt's samples have in common."""
+        return self._seek((0, 0, 0, 2))
+
     def normal(self, first_id: int, n: int, dim: int) -> np.ndarray:
         """One N(0, I) row for each of n consecutive samples."""
         rows = np.empty((n, dim))
