@@ -28,6 +28,7 @@ class Settings(BaseSettings):
     max_round_values: PositiveInt = 2**24  # samples × d in one round of a session
     max_request_samples: PositiveInt = 2**18
     max_request_values: PositiveInt = 2**24  # samples × d in one request
+    max_request_history: PositiveInt = 2**26  # the same in all the rounds that a request names
     max_request_work: float = Field(5e11, gt=0)  # estimated multiply-adds
 
     cache_bytes: PositiveInt = 160 * 2**20

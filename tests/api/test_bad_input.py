@@ -130,6 +130,18 @@ def test_bad_paths_and_queries(http):
     refused(http.patch("/v1/sessions"), 405)
 
 
+@pytest.mark.parametrize(
+    ("router", "z"),
+    [
+        ({"mu": [100, 100], "std": [1, 0]}, [[100, 101.9]]),
+        ({"mu": [0, 0], "L": [[1e-200, 0], [1, 1e-200]]}, [[1, 1]]),
+    ],
+)
+def test_a_latent_that_the_router_could_not_give_is_not_imported(http, router, z):
+    path = open_session(http, **router)
+    assert "z: lies" in refused(http.post(f"{path}/samples", json={"z": z}), 422)
+
+
 def test_huge_requests_are_refused_and_memory_stays_flat(start_server):
     server = start_server(max_body_bytes=16 * 2**20, max_session_samples=50_000)
     with httpx.Client(base_url=server.url, headers=JSON, timeout=30) as http:

@@ -1,3 +1,4 @@
+import httpx
 import numpy as np
 import pytest
 
@@ -58,3 +59,13 @@ def test_a_step_is_all_or_nothing(http, study):
     ok(http.delete(f"/v1/studies/{study}"))
     refused(http.get(first), 404)
     assert ok(step(http, study, mu=[[0], [0]], std=[[1], [1]]))["ids"] == [[0], [0]]
+
+
+def test_a_step_holds_a_bounded_history_in_memory(start_server, store):
+    with httpx.Client(base_url=start_server(store=store, max_request_history=100).url) as http:
+        paths = [f"/v1/sessions/{id}" for id in ok(step(http, "s", n=20))["sessions"]]
+        assert "fewer prompts" in refused(step(http, "s", n=4), 422)
+        labels = {"prompts": ["a", "b"], "ids": [[0], [0]], "labels": [["x"], ["y"]]}
+        ok(http.post("/v1/studies/s/labels", json=labels))
+        draw(http, paths[0], 60)
+        assert "fewer prompts" in refused(http.post("/v1/studies/s/labels", json=labels), 422)

@@ -31,7 +31,12 @@ def test_schemathesis_finds_no_500_and_no_reply_that_breaks_the_schema(start_ser
         "run",
         f"{start_server().url}/openapi.json",
     ]
-    command += ["--checks", f"{checks},response_schema_conformance", "--phases", "examples,fuzzing"]
+    command += [
+        "--checks",
+        f"{checks},response_schema_conformance",
+        "--phases",
+        "examples,coverage,fuzzing",
+    ]
     command += ["--max-examples", "12", "--seed", "1", "--suppress-health-check", "all"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-6000:] + done.stderr

@@ -68,7 +68,7 @@ def test_command_on_a_suite_with_one_seed(capsys):
     [
         ("--env nowhere", "neither a map file nor one of"),
         ("--env Taxi-v4 --slip 0.1", "its own dynamics"),
-        ("--env Taxi-v4", r"latent-scout\[gym\]"),
+        ("--env Taxi-v4", r"pip install .\.\[gym\]"),
         ("--tuned --batch 1", "batch of 2 or more"),
         ("--batch 1024 --horizon 200", "keep it to"),
     ],

@@ -72,3 +72,14 @@ def test_diagonals_stay_implicit_and_every_form_of_one_router_is_the_same():
         assert router.is_diagonal
         assert same_router(router, build("std", std)[0])
         assert not same_router(router, build("std", std * 1.001)[0])
+
+
+@pytest.mark.parametrize("rank", [3, 16])
+def test_a_covariance_sent_again_in_float32_is_the_same_router(rank):
+    for root in np.random.default_rng(0).normal(size=(30, 16, rank)):
+        existing, _ = build("cov", root @ root.T)
+        for scale, same in ((1, True), (1.001, False)):
+            form = RouterForm.of(
+                np.zeros(16), "cov", np.float32(scale * root @ root.T).astype(float)
+            )
+            assert form.agrees(form.build(0)[0], existing) == same

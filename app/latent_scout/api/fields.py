@@ -88,5 +88,7 @@ Params = Annotated[
 SessionPath = Annotated[str, Path(description="The `id` that opening the session returned.")]
 StudyPath = Annotated[StudyName, Path(examples=["ckpt-1200"])]
 RoundQuery = Annotated[Number | None, Query(description="Default: the current round.")]
+# A URL is limited to 64 KiB, and a character can take 12 bytes there.
+PromptQuery = Annotated[Annotated[Prompt, Field(max_length=4000)] | None, Query()]
 Limit = Annotated[int, Query(ge=1, le=10_000)]
 Offset = Annotated[Number, Query()]

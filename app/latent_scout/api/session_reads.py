@@ -39,7 +39,7 @@ async def look_at(
 async def list_sessions(
     request: Request,
     study: Annotated[fields.StudyName | None, Query()] = None,
-    prompt: Annotated[fields.Prompt | None, Query()] = None,
+    prompt: fields.PromptQuery = None,
     limit: Limit = 100,
     offset: Offset = 0,
 ) -> Response:

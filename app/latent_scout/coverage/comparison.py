@@ -21,7 +21,9 @@ def compare(
     """
     groups = [{p: c for p, c in group.items() if len(c)} for group in (study, baseline)]
     shared = [prompt for prompt in groups[0] if prompt in groups[1]]
-    paired = len(shared) >= min(2, max(map(len, groups))) > 0
+    # Pairing leaves the other prompts out, which is a bad trade where few are shared.
+    smaller, larger = sorted(map(len, groups))
+    paired = len(shared) >= max(min(2, larger), smaller / 2) > 0
     prompts = [shared, shared] if paired else [list(group) for group in groups]
     budgets = [
         common_k([group[p] for p in own]) for group, own in zip(groups, prompts, strict=True)

@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Sequence
+from itertools import filterfalse, islice
 from typing import Any
 
 Labels = tuple[str, ...]  # empty for an invalid decode
+MOST_UNEXPECTED = 256  # in a summary, which must stay small where labels are free text
 
 
 class Tally:
     __slots__ = (
         "_first_seen",
         "_is_labelled",
+        "_mentions",
         "_spectrum",
         "counts",
         "failed",
@@ -26,12 +29,19 @@ class Tally:
         self.counts: dict[str, int] = {}
         self.invalid = 0
         self._is_labelled = bytearray()  # a byte for each issued sample, for ranking ids quickly
+        self._mentions = 0  # the sum of the counts
         self._spectrum: dict[int, int] = {}  # count → how many labels have that count
         self._first_seen: dict[str, int] | None = {}  # None after a correction, until needed
 
     @property
     def issued(self) -> int:
         return len(self._is_labelled)
+
+    @property
+    def nbytes(self) -> int:
+        """An estimate of Python's objects, without the labels' own text."""
+        samples = len(self.labels) + len(self.failed)
+        return 140 * samples + 60 * self._mentions + 130 * len(self.counts)
 
     def issue_until(self, next_id: int) -> None:
         self._is_labelled += bytes(next_id - self.first_id - self.issued)
@@ -75,7 +85,8 @@ class Tally:
             summary["fraction"] = (len(strategies) - len(missing)) / len(strategies)
             summary["missing"] = missing
             summary["samples_to_full"] = None if missing else self._samples_to_find(strategies)
-            summary["unexpected"] = sorted(self.counts.keys() - strategies)
+            others = filterfalse(set(strategies).__contains__, self.counts)
+            summary["unexpected"] = sorted(islice(others, MOST_UNEXPECTED))
         return summary
 
     def curve(self) -> list[int]:
@@ -88,8 +99,7 @@ class Tally:
         return curve
 
     def _entropy(self) -> float:
-        spectrum = self._spectrum.items()
-        total = sum(count * many for count, many in spectrum)
+        spectrum, total = self._spectrum.items(), self._mentions
         return math.fsum(many * count / total * math.log(total / count) for count, many in spectrum)
 
     def _samples_to_find(self, labels: Sequence[str]) -> int:
@@ -110,6 +120,7 @@ class Tally:
 
     def _count(self, label: str, change: int) -> None:
         spectrum, before = self._spectrum, self.counts.get(label, 0)
+        self._mentions += change
         if before:
             spectrum[before] -= 1
             if not spectrum[before]:

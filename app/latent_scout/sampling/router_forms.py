@@ -86,6 +86,22 @@ class RouterForm:
             )
         return router, notes
 
+    def agrees(self, built: Router, existing: Router) -> bool:
+        """Whether one of its routers is an existing one, but for rounding."""
+        if same_router(built, existing):
+            return True
+        if self.form != "cov" or built.is_diagonal or existing.is_diagonal:
+            return False
+        # Rounding can move a covariance's factor far more than it moves the covariance.
+        ours, theirs = built.factor @ built.factor.T, existing.factor @ existing.factor.T
+        spreads = [
+            Router(r.mu, np.sqrt(c.diagonal())) for r, c in ((built, ours), (existing, theirs))
+        ]
+        scale = spreads[0].factor
+        return same_router(*spreads) and bool(
+            (np.abs(ours - theirs) <= 1e-5 * np.outer(scale, scale)).all()
+        )
+
 
 def same_router(a: Router, b: Router) -> bool:
     """Equal but for float32 rounding, whichever form each came in."""

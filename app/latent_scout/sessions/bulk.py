@@ -6,7 +6,8 @@ from functools import cache
 
 from latent_scout.errors import Conflict, InvalidInput, NotFound, ScoutError
 from latent_scout.sampling.methods import DEFAULT_METHOD, METHODS
-from latent_scout.sampling.router_forms import RouterForm, same_router
+from latent_scout.sampling.router import Router
+from latent_scout.sampling.router_forms import RouterForm
 from latent_scout.sessions import drawing, labelling, opening
 from latent_scout.sessions.config import Config, Stated
 from latent_scout.sessions.opening import NotedRouter
@@ -37,7 +38,8 @@ def draw(
             router, session = form.build(row) if form else None, work.sessions.get(id)
             if session is not None:
                 session.config.check_agrees(lasting)
-                _move_to_round(work, session, router, round_number)
+                if not _enter_round(work, session, router, round_number) and form and router:
+                    _check_unmoved(form, router[0], session)
             elif router is None:
                 raise InvalidInput("a new prompt needs mu, and one of L, cov, std or logvar", "mu")
             else:
@@ -67,17 +69,23 @@ def _wait_for_model(work: Work, study: str, prompts: dict[str, str], method: str
         work.due_fit(study)
 
 
-def _move_to_round(
+def _enter_round(
     work: Work, session: Session, router: NotedRouter | None, number: int | None
-) -> None:
+) -> bool:
+    """Whether that started a new round."""
     current = session.current
-    if number is not None and number < current.number:
+    if number is None or number == current.number:
+        return False
+    if number < current.number:
         raise Conflict(f"is earlier than the session's current round, {current.number}", "round")
-    if number is not None and number > current.number:
-        opening.start_round(work, session, router or (current.router, current.notes), number)
-    elif router is not None and not same_router(router[0], current.router):
+    opening.start_round(work, session, router or (current.router, current.notes), number)
+    return True
+
+
+def _check_unmoved(form: RouterForm, router: Router, session: Session) -> None:
+    if not form.agrees(router, session.current.router):
         raise Conflict(
-            f"the router differs from that of the current round, {current.number}. "
+            f"the router differs from that of the current round, {session.current.number}. "
             "Send a later round with it, such as your training step",
             "round",
         )

@@ -40,6 +40,10 @@ def draw(work: Work, sessions: Sequence[Session], options: DrawOptions) -> list[
         each = method.work(params, history.dim, len(history) + n // 2)
         cost += n * (each + session.current.router.factor.size) + method.setup_work(params, history)
     work.charge(cost)
+    if not all(method.is_loaded() for method, _ in choices.values()):
+        work.need_to_be_alone()
+    if len(sessions) > 1:  # what is drawn together must fit when it is labelled together
+        work.check_history(sum(s.current.values + n * s.current.history.dim for s in sessions))
 
     fit = NO_FIT
     if any(method.uses_labels for method, _ in choices.values()):
@@ -116,11 +120,17 @@ def check_room(work: Work, session: Session, n: int, field: str = "n") -> None:
 
 
 def _whiten(router: Router, z: np.ndarray) -> np.ndarray:
-    with np.errstate(all="ignore"):
-        u = router.to_u(z)
+    too_far = InvalidInput("lies over a million standard deviations from this router's mu", "z")
+    try:
+        with np.errstate(all="ignore"):
+            u = router.to_u(z)
+    except np.linalg.LinAlgError:
+        raise too_far from None
     if not np.abs(u).max() <= FARTHEST_IMPORT:
-        raise InvalidInput("lies over a million standard deviations from this router's mu", "z")
-    # The tolerance allows for latents that were rounded to bf16.
-    if router.rank < router.dim and np.abs(router.to_z(u) - z).max() > 0.02 * np.abs(z).max():
-        raise InvalidInput("lies outside the range of this session's singular router", "z")
+        raise too_far
+    if router.rank < router.dim:
+        # No more than rounding each latent to bf16 could have moved it.
+        moved = np.linalg.norm(router.to_z(u) - z, axis=1)
+        if (moved > 2**-8 * np.linalg.norm(z, axis=1) + 1e-9 * np.abs(router.factor).max()).any():
+            raise InvalidInput("lies outside the range of this session's singular router", "z")
     return u

@@ -4,7 +4,7 @@ import time
 
 from latent_scout.errors import Conflict, InvalidInput, NotFound
 from latent_scout.sampling.router import Router
-from latent_scout.sampling.router_forms import RouterForm, same_router
+from latent_scout.sampling.router_forms import RouterForm
 from latent_scout.sessions.config import Config, Stated
 from latent_scout.sessions.round import Round
 from latent_scout.sessions.session import Outcome, Session
@@ -39,7 +39,7 @@ def open_session(
         session = create(work, id, study, prompt, router, Config.of(stated))
         return Outcome(session, session.current, True)
     session.config.check_agrees(stated)
-    if not same_router(router[0], session.current.router):
+    if not form.agrees(router[0], session.current.router):
         raise Conflict(
             "This prompt's session has a different router. "
             "Start its next round with PUT /v1/sessions/{id}/router, or use another study"
@@ -88,13 +88,14 @@ def replace_router(work: Work, id: str, form: RouterForm, number: int | None) ->
 
 def delete_session(work: Work, id: str) -> None:
     work.need_to_be_alone()
-    row = work.session(id).row
+    row, current = (session := work.session(id)).row, session.current
     del work.sessions[id]
     work.changes.deleted_sessions.append(row.key)
     if study := work.study(row.study):
         change = work.change_study(study)
         change.sessions -= 1
-        change.revision += 1
+        if current.tally.labels or current.first_id:  # it may have taught the study something
+            change.revision += 1
 
 
 def delete_study(work: Work, name: str) -> None:

@@ -7,6 +7,8 @@ import numpy as np
 
 from latent_scout.coverage.tally import Labels
 from latent_scout.credit import TeamCredit, team_credit
+from latent_scout.credit.team import MAX_POLICIES
+from latent_scout.errors import InvalidInput
 from latent_scout.sessions import replay
 from latent_scout.sessions.drawing import diagnostics_of
 from latent_scout.sessions.labelling import chance_of_new, summary_of
@@ -88,6 +90,10 @@ def worker_credit(ledger: Ledger) -> dict[str, Any]:
     steps: dict[str | None, list[int]] = defaultdict(list)
     for batch in ledger.batches:
         steps[batch.worker] += [i for i in batch.ids if i in labels]
+    if len(steps) > MAX_POLICIES:
+        raise InvalidInput(
+            f"Credit is limited to {MAX_POLICIES} workers. This round has {len(steps)}"
+        )
     states = [[labels[i] for i in ids] for ids in steps.values()]
     credit = team_credit(states) if states else _NO_CREDIT
     own = {"round": ledger.number, "workers": list(steps), "ids": list(steps.values())}

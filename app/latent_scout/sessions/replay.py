@@ -1,13 +1,15 @@
 """Rebuild rounds from the store. What comes back is the caller's own copy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import TypeVar
 
 from latent_scout.sessions.round import Ledger, Round
 from latent_scout.store import reads
-from latent_scout.store.base import Database
+from latent_scout.store.base import Database, chunks
 
 Place = tuple[int, int]  # session key, round number
+_VALUES_AT_ONCE = 2**20
 _Kind = TypeVar("_Kind", bound=Ledger)
 
 
@@ -17,7 +19,9 @@ def load(
     """Each (session key, round, last seq) that exists, as a `Round` or as a lighter `Ledger`."""
     spans = [(key, number, 0, last) for key, number, last in wanted]
     loaded: dict[Place, _Kind] = {}
-    for event in reads.events(db, spans, floats=kind is Round):
+    # A few rounds at a time, so that their rows and their copies are not all held together.
+    parts = (reads.events(db, some, floats=kind is Round) for some in chunks(spans, 64))
+    for event in chain.from_iterable(parts):
         place = event.session, event.round
         if event.seq == 0:
             loaded[place] = kind(event)
@@ -28,3 +32,14 @@ def load(
 
 def load_whole(db: Database, kind: type[_Kind], places: Iterable[Place]) -> dict[Place, _Kind]:
     return load(db, kind, [(*place, reads.WHOLE_LOG) for place in places])
+
+
+def each_whole(db: Database, places: Sequence[Place]) -> Iterator[tuple[Place, Round]]:
+    """Any number of rounds, with only a few megabytes of them, or one, in memory at a time."""
+    group, size = [], 0
+    for place, values in reads.round_values(db, places).items():
+        group.append(place)
+        if (size := size + values) >= _VALUES_AT_ONCE:
+            yield from load_whole(db, Round, group).items()
+            group, size = [], 0
+    yield from load_whole(db, Round, group).items()

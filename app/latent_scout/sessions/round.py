@@ -103,8 +103,13 @@ class Round(Ledger):
     @property
     def nbytes(self) -> int:
         """An estimate that includes Python's own objects."""
-        objects = 3000 + 250 * len(self.batches) + 200 * len(self.tally.labels)
+        objects = 3000 + 250 * len(self.batches) + self.tally.nbytes
         return objects + self._text_bytes + self.history.nbytes + self.router.nbytes
+
+    @property
+    def values(self) -> int:
+        """How many numbers its router and its latents have."""
+        return self.router.dim + self.router.factor.size + len(self.history) * self.history.dim
 
     def u_of(self, ids: range) -> np.ndarray:
         return self.history.u[ids.start - self.first_id : ids.stop - self.first_id]

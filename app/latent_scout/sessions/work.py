@@ -33,6 +33,11 @@ class Work:
         self.db, self.models, self.limits = db, models, limits
         self.job = jobs[0]
         self.heads = reads.heads(db, frozenset().union(*(job.session_ids for job in jobs)))
+        # A cheap upper bound first, since the real figure takes a query.
+        most = sum((head.next_id + head.dim + 1) * head.dim for head in self.heads.values())
+        if self.job.alone and len(self.heads) > 1 and most > limits.max_request_history:
+            places = [(head.key, head.round) for head in self.heads.values()]
+            self.check_history(reads.round_values(db, places).total())
         self.sessions, self._slow = cache.take(db, self.heads, quick=not self.job.alone)
         self.receipts = reads.receipts(db, [job.retry_key for job in jobs if job.retry_key])
         self.studies: dict[str, StudyRow | None] = {}
@@ -94,6 +99,15 @@ class Work:
             )
         if multiply_adds > _SHARED_WORK:
             self.need_to_be_alone()
+
+    def check_history(self, values: int) -> None:
+        """A request holds the current rounds of all its sessions in memory at once."""
+        if values > (limit := self.limits.max_request_history):
+            raise InvalidInput(
+                f"their rounds hold {values} numbers in routers and latents, and one request is "
+                f"limited to {limit}. Send fewer prompts at once",
+                "prompts",
+            )
 
     def change_study(self, study: StudyRow) -> StudyChange:
         self.has_mutated = True

@@ -1,5 +1,6 @@
 """The queries that read sessions, their logs and their studies."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -63,6 +64,17 @@ def events(
     )
     rows.sort()
     return [Event._make(row) for row in rows]
+
+
+def round_values(db: Database, places: Sequence[tuple[int, int]]) -> Counter[tuple[int, int]]:
+    """How many numbers each (session key, round) holds, without reading them."""
+    where = "e.session = wanted.column1 AND e.round = wanted.column2 AND e.floats IS NOT NULL"
+    values: Counter[tuple[int, int]] = Counter()
+    for key, number, size in db.find(
+        "e.session, e.round, length(e.floats) AS size", "events e", where, places
+    ):
+        values[key, number] += size // 8
+    return values
 
 
 def round_of_sample(db: Database, session_key: int, sample_id: int) -> int | None:

@@ -26,7 +26,7 @@ def notes(comparison: dict[str, Any]) -> list[str]:
     study, baseline, saving = (comparison[name] for name in ("study", "baseline", "saving"))
     if comparison["test"] and not comparison["paired"]:
         said.append(
-            "The studies share fewer than two prompts, so the comparison is unpaired: "
+            "The studies share few prompts or none, so the comparison is unpaired: "
             "a difference may come from the prompts themselves."
         )
     if any((left_out := comparison["left_out"]).values()):

@@ -10,13 +10,12 @@ from latent_scout.sampling.base import Evidence
 from latent_scout.sampling.guided import window_size
 from latent_scout.sessions import replay
 from latent_scout.sessions.replay import Place
-from latent_scout.sessions.round import Round, fresh_ids
+from latent_scout.sessions.round import fresh_ids
 from latent_scout.store import reads
-from latent_scout.store.base import Database, chunks
+from latent_scout.store.base import Database
 from latent_scout.store.schema import StudyRow
 
 _EVENTS_A_PAGE = 512
-_ROUNDS_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
@@ -87,11 +86,10 @@ def _read(
     rows_of: dict[Place, list[int]] = defaultdict(list)
     for row, (place, _) in enumerate(samples):
         rows_of[place].append(row)
-    for places in chunks(list(rows_of), _ROUNDS_AT_ONCE):
-        for place, round in replay.load_whole(db, Round, places).items():
-            rows = rows_of[place]
-            own = round.history.u[[samples[row][1] - round.first_id for row in rows]]
-            z[rows], u[rows] = round.router.to_z(own), round.router.pad(own)
-            for row in rows:
-                labels[row] = round.tally.labels.get(samples[row][1])
+    for place, round in replay.each_whole(db, list(rows_of)):
+        rows = rows_of[place]
+        own = round.history.u[[samples[row][1] - round.first_id for row in rows]]
+        z[rows], u[rows] = round.router.to_z(own), round.router.pad(own)
+        for row in rows:
+            labels[row] = round.tally.labels.get(samples[row][1])
     return z, u, labels
