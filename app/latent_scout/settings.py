@@ -31,7 +31,7 @@ class Settings(BaseSettings):
     max_request_history: PositiveInt = 2**26  # the same in all the rounds that a request names
     max_request_work: float = Field(5e11, gt=0)  # estimated multiply-adds
 
-    cache_bytes: PositiveInt = 160 * 2**20
+    cache_bytes: PositiveInt = 96 * 2**20
     study_cache_bytes: PositiveInt = 128 * 2**20
 
     in_flight_requests: PositiveInt = 1024

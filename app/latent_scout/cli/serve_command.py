@@ -1,9 +1,11 @@
 """`latent-scout serve`."""
 
 import argparse
+import ctypes
 import logging
 import multiprocessing
 import os
+import platform
 import signal
 import socket
 import sys
@@ -25,6 +27,7 @@ _OPTIONS = {
     "store": "a SQLite file (latent-scout.db), or a postgresql:// URL",
     "workers": "how many server processes (1)",
 }
+_M_ARENA_MAX = -8
 log = logging.getLogger(__name__)
 
 
@@ -64,6 +67,9 @@ def worker_app() -> "FastAPI":
 
     settings = load_settings()
     logs.configure(settings)
+    if platform.libc_ver()[0] == "glibc":
+        # Otherwise each thread keeps a heap of its own, as large as its largest request ever.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     if parent := multiprocessing.parent_process():
 
         def stop_with_parent() -> None:  # an orphan would keep the port

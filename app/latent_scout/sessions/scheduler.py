@@ -22,7 +22,7 @@ class Scheduler:
         self._waiting: list[Job] = []
         self._done: dict[Job, asyncio.Future[None]] = {}
         self._busy: set[Hashable] = set()  # the session ids and retry keys of running jobs
-        self._sharing = False
+        self._starting = self._sharing = False
         self._alone = 0
 
     async def submit(self, job: Job) -> Any:
@@ -31,7 +31,7 @@ class Scheduler:
             done = self._done[job] = asyncio.get_running_loop().create_future()
             self._waiting.append(job)
             if job.alone or not self._sharing:
-                self._start_what_can()
+                self._start_soon()
             await done
             error, job.error = job.error, None
             if error is None:
@@ -48,7 +48,14 @@ class Scheduler:
         self._waiting.clear()  # their requests were cancelled
         self._threads.shutdown()
 
+    def _start_soon(self) -> None:
+        """After the event loop has served what is ready, so that more jobs share the commit."""
+        if not self._starting:
+            self._starting = True
+            asyncio.get_running_loop().call_soon(self._start_what_can)
+
     def _start_what_can(self) -> None:
+        self._starting = False
         waiting, self._waiting = self._waiting, []
         shared: list[Job] = []
         shared_ids: set[str] = set()
@@ -100,4 +107,4 @@ class Scheduler:
         for job in jobs:
             if not (done := self._done.pop(job)).cancelled():
                 done.set_result(None)
-        self._start_what_can()
+        self._start_soon()
