@@ -24,7 +24,7 @@ def support_bound(env: Environment, policies: int) -> int:
     # Variables: the flow on each edge at each step, then how far each state counts as covered.
     states = sparse.eye_array(env.size, format="csc")
     leaving, entering = states[:, source], states[:, sink]
-    first = np.eye(1, steps)
+    first = sparse.eye_array(1, steps)
     balance = sparse.kron(np.eye(steps - 1, steps, 1), leaving)
     balance -= sparse.kron(np.eye(steps - 1, steps), entering)
     visits = sparse.kron(first, leaving) + sparse.kron(np.ones((1, steps)), entering)
