@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from latent_scout.sessions.round import Ledger, Round
 from latent_scout.store import reads
-from latent_scout.store.base import Database, chunks
+from latent_scout.store.base import Database, chunks, chunks_by_size
 
 Place = tuple[int, int]  # session key, round number
 _VALUES_AT_ONCE = 2**20
@@ -36,10 +36,5 @@ def load_whole(db: Database, kind: type[_Kind], places: Iterable[Place]) -> dict
 
 def each_whole(db: Database, places: Sequence[Place]) -> Iterator[tuple[Place, Round]]:
     """Any number of rounds, with only a few megabytes of them, or one, in memory at a time."""
-    group, size = [], 0
-    for place, values in reads.round_values(db, places).items():
-        group.append(place)
-        if (size := size + values) >= _VALUES_AT_ONCE:
-            yield from load_whole(db, Round, group).items()
-            group, size = [], 0
-    yield from load_whole(db, Round, group).items()
+    for group in chunks_by_size(reads.round_values(db, places).items(), _VALUES_AT_ONCE):
+        yield from load_whole(db, Round, group).items()

@@ -1,12 +1,13 @@
 """What a database must provide. The SQL itself is shared, and uses ? for parameters."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, TypeVar
 
 from latent_scout.errors import Unavailable
 
+T = TypeVar("T")
 Row = tuple[Any, ...]
 _ROWS_A_STATEMENT = 256
 
@@ -89,3 +90,19 @@ class Store(ABC):
 
 def chunks(items: Sequence[Any], size: int) -> Iterator[Sequence[Any]]:
     return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def chunks_by_size(
+    sized: Iterable[tuple[T, int]], enough: int, most_items: int | None = None
+) -> Iterator[list[T]]:
+    """Groups of consecutive items. Each ends once its sizes add up to `enough`."""
+    group: list[T] = []
+    total = 0
+    for item, size in sized:
+        group.append(item)
+        total += size
+        if total >= enough or len(group) == most_items:
+            yield group
+            group, total = [], 0
+    if group:
+        yield group

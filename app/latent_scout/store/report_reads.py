@@ -43,7 +43,7 @@ def session_versions(db: Database, study: StudyRow) -> Iterator[list[Row]]:
         after = page[-1][0]
 
 
-def sample_counts(db: Database, keys: Sequence[int]) -> list[Row]:
+def sample_counts(db: Database, keys: Sequence[int]) -> list[tuple[int, int]]:
     """(session key, samples issued in all its rounds), by key."""
     rows = db.query_values(
         """SELECT wanted.column1, (SELECT next_id FROM events WHERE session = wanted.column1

@@ -3,7 +3,7 @@
 import hashlib
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from latent_scout.sessions import replay
 from latent_scout.sessions.config import Config
 from latent_scout.sessions.round import Ledger
 from latent_scout.store import reads, report_reads
-from latent_scout.store.base import Database, Row
+from latent_scout.store.base import Database, chunks_by_size
 from latent_scout.store.schema import SessionRow, StudyRow
 
 LONGEST_CURVE = 4096
@@ -64,26 +64,14 @@ class Digests:
 
 def _read(db: Database, keys: list[int], round: int | None) -> Iterator[Digest | None]:
     """One for each key, in order."""
-    for some in _small_groups(report_reads.sample_counts(db, keys)):
+    sizes = report_reads.sample_counts(db, keys)
+    for some in chunks_by_size(sizes, _SAMPLES_AT_ONCE, _SESSIONS_AT_ONCE):
         rows = {row.key: row for row in reads.sessions(db, some)}
         ledgers = (
             _latest_labelled(db, some) if round is None else _load(db, [(k, round) for k in some])
         )
         for key in some:
             yield _digest(rows[key], ledgers[key]) if key in ledgers else None
-
-
-def _small_groups(sizes: Sequence[Row]) -> Iterator[list[int]]:
-    group: list[int] = []
-    samples = 0
-    for key, size in sizes:
-        group.append(key)
-        samples += size
-        if samples >= _SAMPLES_AT_ONCE or len(group) == _SESSIONS_AT_ONCE:
-            yield group
-            group, samples = [], 0
-    if group:
-        yield group
 
 
 def _latest_labelled(db: Database, keys: list[int]) -> dict[int, Ledger]:

@@ -15,7 +15,7 @@ from latent_scout.sessions import reading, replay
 from latent_scout.sessions.config import Config
 from latent_scout.sessions.round import Round
 from latent_scout.store import Store, reads
-from latent_scout.store.base import Database, chunks
+from latent_scout.store.base import Database, chunks, chunks_by_size
 from latent_scout.store.extents import Extent, study_extents
 from latent_scout.store.schema import SessionRow
 
@@ -100,15 +100,11 @@ def _rounds(store: Store, contents: Contents) -> Iterator[tuple[SessionRow, Roun
 
 
 def _pages(contents: Contents) -> Iterator[list[tuple[int, int, int]]]:
-    page, rows = [], 0
-    for entry in contents.entries:
-        _, session, number, seq, size = entry.item()
-        page.append((session, number, seq))
-        rows += size + contents.dim  # a dense router is as large as d samples
-        if rows >= 4 * _rows_at_once(contents.dim):
-            yield page
-            page, rows = [], 0
-    yield page
+    sized = (
+        ((session, number, seq), size + contents.dim)  # a dense router is as large as d samples
+        for _, session, number, seq, size in (entry.item() for entry in contents.entries)
+    )
+    return chunks_by_size(sized, 4 * _rows_at_once(contents.dim))
 
 
 def _row(session: SessionRow, round: Round, unused: Round | None, sample: Row) -> Row:
