@@ -43,8 +43,8 @@ class Study:
     def step(self, session, n):
         prompt = next(i for i, other in enumerate(self.sessions) if other is session)
         session.model = self.model()
-        chance = guided.p_new(session.model, session)
-        self.method.draw(session, self.method.params(), n)
+        chance = guided.p_new(session.model, session.labels, session.counts, None)
+        session.history.extend(self.method.draw(session, self.method.params(), n).u)
         u = session.history.u[-n:].copy()
         z = session.router.to_z(u)
         decoded = self.world.decode(prompt, z, self._rng)

@@ -31,10 +31,12 @@ def trial(name, dim, length, seed):
     context = Context(Router(np.zeros(dim), np.ones(dim)), Stream(seed), History(dim))
     params = method.params()
     context.history.extend(rng.standard_normal((length - 1, dim)))
-    method.draw(context, params, 1)  # as in a session that has been drawing all along
+    context.history.extend(
+        method.draw(context, params, 1).u
+    )  # as in a session that has been drawing all along
     started = time.process_time()
     for _ in range(DRAWS):
-        method.draw(context, params, 1)
+        context.history.extend(method.draw(context, params, 1).u)
     middle, history = time.process_time(), context.history.u
     for extra in range(DRAWS):
         LITERAL[name](rng, history[: length + extra])

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 from harness import Generator, cpu_seconds, flood, names, step, table
-from latent_scout.api.front import Front
+from latent_scout.api.middleware.front import Front
 from latent_scout.lab.local_server import LocalServer
 from latent_scout.settings import Settings
 from latent_scout.store import is_postgres, open_store

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from latent_scout.learning.window import load_window
 from latent_scout.sampling.guided import window_size
 from latent_scout.store import open_store, reads
-from latent_scout.studies.window import load_window
 from latent_scout_client import Client
 
 DIM = 4

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from latent_scout.api import report_replies
+from latent_scout.api.schemas import report_replies
+from latent_scout.reports.digests import Digests
 from latent_scout.store import open_store, reads
-from latent_scout.studies.digests import Digests
 
 
 def run(scout, study, labels, dim=2, **options):

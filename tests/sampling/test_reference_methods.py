@@ -25,7 +25,8 @@ def context_of(history, seed=0):
 
 
 def draw(name, context, n=1, **params):
-    diagnostics = METHODS[name].draw(context, METHODS[name].params(**params), n)
+    u, diagnostics, _ = METHODS[name].draw(context, METHODS[name].params(**params), n)
+    context.history.extend(u)
     return context.history.u[-n:], diagnostics
 
 

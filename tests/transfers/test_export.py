@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 from latent_scout.errors import Conflict
+from latent_scout.reports import exporting
 from latent_scout.store import open_store
-from latent_scout.studies import exporting
 from latent_scout_client import AsyncClient, Client, NotFoundError, TransportError
 
 

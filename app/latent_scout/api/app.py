@@ -12,23 +12,23 @@ from typing import Any
 
 from fastapi import FastAPI
 
-from latent_scout.api import (
+from latent_scout.api import openapi
+from latent_scout.api.middleware.access import Access
+from latent_scout.api.middleware.express import Express
+from latent_scout.api.middleware.front import Front
+from latent_scout.api.problems import handle_errors
+from latent_scout.api.routes import (
     about,
     credit,
-    openapi,
     pages,
     probes,
+    reports,
     session_reads,
     session_writes,
-    study_reads,
     study_writes,
     transfers,
 )
-from latent_scout.api.access import Access
-from latent_scout.api.express import Express
-from latent_scout.api.front import Front
-from latent_scout.api.problems import handle_errors
-from latent_scout.sessions.service import Service
+from latent_scout.engine.service import Service
 from latent_scout.settings import Settings, load_settings
 
 _READING_THREADS = 6  # each may hold a connection to the store, so more cores must not mean more
@@ -36,7 +36,7 @@ _ROUTE_MODULES = (
     session_writes,
     study_writes,
     session_reads,
-    study_reads,
+    reports,
     transfers,
     credit,
     pages,

@@ -8,12 +8,12 @@ import numpy as np
 import orjson
 from fastapi import Response
 
-from latent_scout.api.arrays import LITTLE_ENDIAN, render
-from latent_scout.api.bodies import DrawBody
-from latent_scout.api.replies import Json
-from latent_scout.sessions.drawing import diagnostics_of
-from latent_scout.sessions.reading import latest_latents
-from latent_scout.sessions.session import Outcome
+from latent_scout.api.schemas.arrays import LITTLE_ENDIAN, render
+from latent_scout.api.schemas.bodies import DrawBody
+from latent_scout.api.schemas.replies import Json
+from latent_scout.engine.drawing import diagnostics_of
+from latent_scout.engine.reading import latest_latents
+from latent_scout.log.session import Outcome
 
 # A line of JSON, then the bytes of u and of z. It spares both sides megabytes of base64.
 RAW = "application/vnd.latent-scout.raw"
@@ -48,7 +48,7 @@ def bulk_draw(outcomes: Sequence[Outcome], body: DrawBody, raw: bool) -> Respons
 
 def _common(first: Outcome, method: str, body: DrawBody) -> dict[str, Any]:
     used, params = first.session.config.choose(body.method, body.params)
-    details = orjson.loads(first.round.batches[-1].data) if used.uses_labels else {}
+    details = orjson.loads(first.round.batches[-1].data) if used.learner else {}
     return {
         "method": method,
         "model_version": details.get("model_version"),

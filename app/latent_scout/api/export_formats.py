@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from latent_scout.api.arrays import render
-from latent_scout.studies.exporting import COLUMNS, Row
+from latent_scout.api.schemas.arrays import render
+from latent_scout.reports.exporting import COLUMNS, Row
 
 _CHUNK_BYTES = 2**18
 # What a spreadsheet would run. A negative number is only a number.

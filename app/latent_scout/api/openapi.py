@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from latent_scout.api.access import is_open
+from latent_scout.api.middleware.access import is_open
 from latent_scout.api.problems import MEDIA_TYPE
-from latent_scout.api.replies import Problem
+from latent_scout.api.schemas.replies import Problem
 
 _PROBLEM = {
     "description": "`detail` names the cause and the fix.",

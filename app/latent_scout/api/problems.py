@@ -9,7 +9,7 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from latent_scout.api.replies import Json
+from latent_scout.api.schemas.replies import Json
 from latent_scout.errors import InvalidInput, ScoutError, Unavailable
 
 MEDIA_TYPE = "application/problem+json"

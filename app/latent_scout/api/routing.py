@@ -16,12 +16,12 @@ from pydantic_core import from_json, to_json
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from latent_scout.api.fields import checked_session_id, checked_study
 from latent_scout.api.problems import invalid
+from latent_scout.api.schemas.fields import checked_session_id, checked_study
+from latent_scout.engine.retries import Change, Retry
+from latent_scout.engine.service import Service
 from latent_scout.errors import InvalidInput, TooLarge
-from latent_scout.sessions.retries import Change, Retry
-from latent_scout.sessions.service import Service
-from latent_scout.sessions.session import Outcome
+from latent_scout.log.session import Outcome
 
 T = TypeVar("T")
 _PATH_CHECKS = {"session_id": checked_session_id, "study": checked_study}

@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
     # Under load, BLAS's own threads fight ours. It reads these once, as NumPy is imported.
     for library in ("OMP", "OPENBLAS", "MKL"):
         os.environ.setdefault(f"{library}_NUM_THREADS", "1")
-    from latent_scout.api.access import is_loopback
+    from latent_scout.api.middleware.access import is_loopback
     from latent_scout.store import open_store
 
     settings = load_settings(**{name: getattr(args, name) for name in _OPTIONS})

@@ -1,8 +1,8 @@
 """What every sampling method is given, and what it gives back."""
 
-from collections.abc import Callable, Mapping, Sequence, Set
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,10 +13,14 @@ from latent_scout.sampling.stream import Stream
 Labels = tuple[str, ...]  # what one decode was labelled; empty for an invalid decode
 Diagnostics = dict[str, Any]
 
+# A Gaussian random number costs about as much as this many multiply-adds of a matrix product.
+RANDOM_WORK = 100
+_MAX_POOL_VALUES = 2**24
+
 
 @dataclass(slots=True)
 class Context:
-    """One round of one prompt, as a sampler sees it. Row i of the history is sample first_id + i.
+    """One round of one prompt, as a method sees it. Row i of the history is sample first_id + i.
 
     A sample that is in neither `labels` nor `failed` is pending.
     """
@@ -29,11 +33,21 @@ class Context:
     failed: Set[int] = frozenset()
     counts: Mapping[str, int] = field(default_factory=dict)  # samples with each label
     strategies: Sequence[str] | None = None  # the labels that the user expects, if declared
-    model: Any = None  # what the study has learned, for the methods that use labels
+    model: Any = None  # what the method's learner has fitted; None before its first fit
 
     @property
     def next_id(self) -> int:
         return self.first_id + len(self.history)
+
+    def draft(self) -> "Context":
+        """A copy whose history a method may add to, so that each pick sees the ones before it."""
+        return replace(self, history=self.history.draft())
+
+
+class Draws(NamedTuple):
+    u: np.ndarray  # n × the router's rank; the latents are z = mu + L u
+    diagnostics: Sequence[Diagnostics] = ()  # none, or one for each row
+    notes: Sequence[str] = ()  # for the caller, in plain words
 
 
 @dataclass(frozen=True)
@@ -44,28 +58,53 @@ class Evidence:
     u: np.ndarray  # n × d, float32; zero-padded where a router is singular
     labels: Sequence[Labels]
     rounds: np.ndarray  # n integers, equal for the samples of one round of one session
+    inherited: int = 0  # how many of the first rows are another study's, by `warm_from`
+
+
+def _steady_growth(inherited: int) -> Iterator[int]:
+    count = 0
+    while True:
+        yield count
+        count += min(max((inherited + count) // 16, 16), 2048)
+
+
+@dataclass(frozen=True, eq=False)
+class Learner:
+    """How a method learns from a study's labels. Fits run in the background."""
+
+    # The same evidence must give the same model: a restart or a replica fits it again.
+    fit: Callable[[Evidence], Any]
+    # The rising label counts, from 0, at which a study that inherited so many is fitted.
+    refit_counts: Callable[[int], Iterator[int]] = _steady_growth
+    # p_new(model, labels, counts, strategies): the chance that a round's next draw is new.
+    p_new: Callable[
+        [Any, Mapping[int, Labels], Mapping[str, int], Sequence[str] | None], float | None
+    ] = lambda model, labels, counts, strategies: None
+    # How `p_new` has done: bins with `predicted`, `observed` and `count`.
+    calibration: Callable[[Any], list[dict[str, float]]] = lambda model: []
 
 
 @dataclass(frozen=True)
+class NoParams:
+    pass
+
+
+@dataclass(frozen=True, eq=False)
 class Method:
     name: str
     summary: str
-    params: type  # a frozen dataclass whose fields come from `parameter`
-    # draw(context, params, n) appends n rows to context.history and describes each of them.
-    draw: Callable[[Context, Any, int], list[Diagnostics]]
+    # draw(context, params, n) changes nothing, and takes its randomness from context.stream.
+    draw: Callable[[Context, Any, int], Draws]
+    params: type = NoParams  # a frozen dataclass whose fields come from `parameter`
+    learner: Learner | None = None
+    follows_router: bool = False  # each draw, taken alone, is distributed as the router
     # work(params, dim, history length): about how many multiply-adds one draw takes.
-    work: Callable[[Any, int, int], float]
+    work: Callable[[Any, int, int], float] = lambda params, dim, length: dim * RANDOM_WORK
     # The same for what the first draw must add to history.memo.
     setup_work: Callable[[Any, History], float] = lambda params, history: 0
-    is_loaded: Callable[[], bool] = lambda: True  # False until its slow imports are done
-    follows_router: bool = False  # each draw, taken alone, is distributed as the router
-    uses_labels: bool = False
     notes: Callable[[Any, int], list[str]] = lambda params, dim: []
-
-
-# A Gaussian random number costs about as much as this many multiply-adds of a matrix product.
-RANDOM_WORK = 100
-_MAX_POOL_VALUES = 2**24
+    # What `draw` gives for each of several contexts with one model, where together is faster.
+    draw_many: Callable[[Sequence[Context], Any, int], Iterable[Draws]] | None = None
 
 
 def pool_work(count: int, dim: int, work_each: float) -> float:
@@ -80,8 +119,3 @@ def parameter(default: Any, description: str, **bounds: float) -> Any:
 
 def pool_size(description: str) -> Any:
     return parameter(64, description, ge=1, le=65_536)
-
-
-@dataclass(frozen=True)
-class NoParams:
-    pass

@@ -8,6 +8,7 @@ import numpy as np
 from latent_scout.sampling.base import (
     Context,
     Diagnostics,
+    Draws,
     Method,
     parameter,
     pool_size,
@@ -25,7 +26,8 @@ class EllipticalParams:
     ridge: float = parameter(1.0, "λ in V = λI + Σ u uᵀ.", ge=1e-6, le=1e12)
 
 
-def draw(context: Context, params: EllipticalParams, n: int, angular: bool) -> list[Diagnostics]:
+def draw(context: Context, params: EllipticalParams, n: int, angular: bool) -> Draws:
+    context = context.draft()
     history = context.history
     features = _directions if angular else np.asarray
     design = _kept_design(history, params, angular)
@@ -40,7 +42,7 @@ def draw(context: Context, params: EllipticalParams, n: int, angular: bool) -> l
         history.append(candidates[best])
         diagnostics.append({"attempts": len(candidates), "bonus": float(bonuses[best])})
     history.memo[_memo_key(angular)] = design
-    return diagnostics
+    return Draws(history.u[-n:], diagnostics)
 
 
 def _directions(u: np.ndarray) -> np.ndarray:

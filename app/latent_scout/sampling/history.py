@@ -19,16 +19,27 @@ class History:
 
     @property
     def u(self) -> np.ndarray:
-        return self._rows[: self._count]
+        rows = self._rows[: self._count]
+        rows.flags.writeable = False
+        return rows
 
     @property
     def nbytes(self) -> int:
         return self._rows.nbytes + sum(getattr(item, "nbytes", 0) for item in self.memo.values())
 
+    def draft(self) -> "History":
+        """A copy at no cost: what is added to it lands past the end of this one."""
+        draft = History(self.dim)
+        draft._rows, draft._count, draft.memo = self._rows, self._count, self.memo
+        return draft
+
     def extend(self, rows: np.ndarray) -> None:
         end = self._count + len(rows)
-        self.reserve(end)
-        self._rows[self._count : end] = rows
+        if not self._count and not rows.flags.writeable:  # an event's own bytes need no copy
+            self._rows = rows
+        elif len(rows):
+            self.reserve(end)
+            self._rows[self._count : end] = rows
         self._count = end
 
     def append(self, row: np.ndarray) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from latent_scout.sampling.base import (
     RANDOM_WORK,
     Context,
-    Diagnostics,
+    Draws,
     Method,
     parameter,
     pool_size,
@@ -97,8 +97,8 @@ def _resample(
     return pool[row], float(density[row])
 
 
-def draw(context: Context, params: Any, n: int, pick: Callable[..., Pick]) -> list[Diagnostics]:
-    diagnostics = []
+def draw(context: Context, params: Any, n: int, pick: Callable[..., Pick]) -> Draws:
+    context, diagnostics = context.draft(), []
     for _ in range(n):
         rng, repulsion = context.stream.generator(context.next_id), Repulsion(context.history)
         sigma = repulsion.auto_sigma(rng, params.beta) if params.sigma == "auto" else params.sigma
@@ -108,7 +108,7 @@ def draw(context: Context, params: Any, n: int, pick: Callable[..., Pick]) -> li
         diagnostics.append(
             {"attempts": attempts, "fallback": fallback, "weight": weight, "sigma": sigma}
         )
-    return diagnostics
+    return Draws(context.history.u[-n:], diagnostics)
 
 
 def _scoring_work(params: _KernelParams, dim: int, length: int, candidates: float) -> float:

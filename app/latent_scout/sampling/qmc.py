@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import ndtri
 
-from latent_scout.sampling.base import RANDOM_WORK, Context, Diagnostics, Method, NoParams
+from latent_scout.sampling.base import RANDOM_WORK, Context, Draws, Method, NoParams
 
 _BITS = 32
 _TINY = 2.0**-53
@@ -21,7 +21,7 @@ def gaussian_quantile(uniform: np.ndarray) -> np.ndarray:
     return ndtri(uniform.clip(_TINY, 1 - _TINY))
 
 
-def draw(context: Context, params: NoParams, n: int) -> list[Diagnostics]:
+def draw(context: Context, params: NoParams, n: int) -> Draws:
     index = np.arange(context.next_id, context.next_id + n, dtype=np.uint32)[:, None]
     gray, bits, dim = index ^ (index >> 1), int(index[-1, 0]).bit_length(), context.history.dim
     # The same numbers at every call: the shift, then the matrix's columns from the top bit down.
@@ -34,8 +34,7 @@ def draw(context: Context, params: NoParams, n: int) -> list[Diagnostics]:
     points = np.tile(noise[0], (n, 1))
     for bit in range(bits):
         points ^= (gray >> bit & 1) * scrambled[bit]
-    context.history.extend(gaussian_quantile((points + 0.5) / 2**_BITS))
-    return [{}] * n
+    return Draws(gaussian_quantile((points + 0.5) / 2**_BITS))
 
 
 @lru_cache(maxsize=64)
@@ -57,9 +56,7 @@ def _directions(dim: int, bits: int) -> np.ndarray:
 QMC = Method(
     name="qmc",
     summary="Scrambled Sobol points. Each draw follows the router, so it suits on-policy training.",
-    params=NoParams,
     draw=draw,
     work=lambda params, dim, length: 10 * dim * RANDOM_WORK,
-    is_loaded=lambda: _directions.cache_info().currsize > 0,
     follows_router=True,
 )

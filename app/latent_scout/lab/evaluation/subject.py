@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from latent_scout.errors import InvalidInput, ScoutError
+from latent_scout.log.labels import name_of, normalise
 from latent_scout.sampling.base import Labels
 from latent_scout.sampling.router import Router
 from latent_scout.sampling.router_forms import RouterForm
-from latent_scout.sessions.labels import name_of, normalise
 
 _NEEDS = "dim, prompts, router(prompt) and decode(prompt, z, rng)"
 

@@ -1,11 +1,11 @@
 """What a study has learned, and when it learns it again."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from latent_scout.sampling.base import Context, Evidence
+from latent_scout.sampling.base import Evidence, Labels
 from latent_scout.sampling.guided.atlas import Atlas, current_atlas
 from latent_scout.sampling.guided.dependence import beyond_radius, shared_trend
 from latent_scout.sampling.guided.frame import Frame, best_frame
@@ -42,12 +42,12 @@ def window_size(dim: int) -> int:
     return min(16_384, 60_000_000 // (8 * dim))
 
 
-def refit_counts() -> Iterator[int]:
+def refit_counts(inherited: int = 0) -> Iterator[int]:
     """The label counts at which a study is fitted again: whenever it has grown by a sixteenth."""
     count = 0
     while True:
         yield count
-        count += min(_SMALLEST_STRIDE * max(count // 64, 1), _LARGEST_STRIDE)
+        count += min(_SMALLEST_STRIDE * max((inherited + count) // 64, 1), _LARGEST_STRIDE)
 
 
 def fit(evidence: Evidence) -> Model:
@@ -65,11 +65,16 @@ def fit(evidence: Evidence) -> Model:
     return Model(*common, frame, current_atlas(x, table.outcomes, relevance))
 
 
-def p_new(model: Model | None, context: Context) -> float | None:
+def p_new(
+    model: Model | None,
+    labels: Mapping[int, Labels],
+    counts: Mapping[str, int],
+    strategies: Sequence[str] | None,
+) -> float | None:
     """The chance that the session's next draw finds a label that it lacks."""
     if model is None or model.hazard is None:
         return None
-    return model.hazard.chance(len(context.labels), context.counts)
+    return model.hazard.chance(len(labels), counts)
 
 
 def calibration(model: Model | None) -> list[dict[str, float]]:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from scipy.special import gammaincinv
 
-from latent_scout.sampling.base import RANDOM_WORK, Context, Diagnostics, Method, parameter
+from latent_scout.sampling.base import RANDOM_WORK, Context, Draws, Learner, Method, parameter
 from latent_scout.sampling.guided.aim import aim
+from latent_scout.sampling.guided.model import calibration, fit, p_new, refit_counts
 from latent_scout.sampling.guided.outlook import MEMORY
 from latent_scout.sampling.guided.spread import spread
 
@@ -20,13 +21,14 @@ class GuidedParams:
     )
 
 
-def draw(context: Context, params: GuidedParams, n: int) -> list[Diagnostics]:
+def draw(context: Context, params: GuidedParams, n: int) -> Draws:
+    context = context.draft()
     limit = math.sqrt(2 * gammaincinv(context.history.dim / 2, params.max_quantile))  # of χ²
     pick = spread if context.model is None or context.model.atlas is None else aim
     diagnostics = []
     for done in range(0, n, _PICKS_A_POOL):
         diagnostics += pick(context, limit, min(_PICKS_A_POOL, n - done))
-    return diagnostics
+    return Draws(context.history.u[-n:], diagnostics)
 
 
 GUIDED = Method(
@@ -36,5 +38,5 @@ GUIDED = Method(
     params=GuidedParams,
     draw=draw,
     work=lambda params, dim, length: 500_000 + dim * (12 * RANDOM_WORK + 8 * min(length, MEMORY)),
-    uses_labels=True,
+    learner=Learner(fit, refit_counts, p_new, calibration),
 )

@@ -1,0 +1,79 @@
+"""The routes that report on studies."""
+
+import asyncio
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import Annotated, Any
+
+from fastapi import Query, Request, Response
+
+from latent_scout.api.routing import new_router, service_of
+from latent_scout.api.schemas import fields, report_replies
+from latent_scout.api.schemas.fields import Limit, Offset, RoundQuery, SessionPath, StudyPath
+from latent_scout.api.schemas.replies import Json
+from latent_scout.engine.service import Service
+from latent_scout.reports.digests import LONGEST_CURVE
+from latent_scout.reports.plane import session_plane
+from latent_scout.reports.reports import Reports, Side, study_page
+from latent_scout.store.base import Database
+
+router = new_router("studies")
+StudyQuery = Annotated[fields.StudyName, Query()]
+ReportRound = Annotated[
+    fields.Number | None, Query(description="Default: each session's latest round with labels.")
+]
+
+
+@lru_cache(maxsize=1)
+def _reports_of(service: Service) -> tuple[Reports, asyncio.Lock]:
+    return Reports(service.models, service.settings.study_cache_bytes), asyncio.Lock()
+
+
+async def _in_turn(request: Request, look: Callable[[Reports, Database], Any]) -> Response:
+    """However many people watch, reports take one thread, and share what it has worked out."""
+    service = service_of(request)
+    reports, turn = _reports_of(service)
+    async with turn:
+        return await service.query(lambda db: Json(look(reports, db)))
+
+
+@router.get("/v1/studies", response_model=report_replies.StudyPage)
+async def list_studies(request: Request, limit: Limit = 100, offset: Offset = 0) -> Response:
+    """Studies, oldest first."""
+    return await service_of(request).query(lambda db: Json(study_page(db, limit, offset)))
+
+
+@router.get("/v1/studies/{study}", response_model=report_replies.StudyReport)
+async def report_on_study(
+    request: Request, study: StudyPath, round: ReportRound = None
+) -> Response:
+    """Mean coverage with intervals, label frequencies, the diagnosis, and how `p_new` does."""
+    return await _in_turn(request, lambda reports, db: reports.report(db, Side(study, round)))
+
+
+@router.get("/v1/compare", response_model=report_replies.Comparison)
+async def compare_studies(
+    request: Request,
+    study: StudyQuery,
+    baseline: StudyQuery,
+    k: Annotated[
+        int | None, Query(ge=1, le=LONGEST_CURVE, description="The budget of `test` and `saving`.")
+    ] = None,
+    round: ReportRound = None,
+    baseline_round: Annotated[fields.Number | None, Query(description="Default: `round`.")] = None,
+) -> Response:
+    """How many decodes a study saves over a baseline, paired by prompt where they share prompts."""
+    own = Side(study, round)
+    other = Side(baseline, round if baseline_round is None else baseline_round)
+    return await _in_turn(request, lambda reports, db: reports.comparison(db, own, other, k))
+
+
+@router.get("/v1/sessions/{session_id}/latents", response_model=report_replies.LatentPlane)
+async def project_latents(
+    request: Request, session_id: SessionPath, round: RoundQuery = None
+) -> Response:
+    """A round's latents, on the two directions that best separate the labels."""
+    id = fields.checked_session_id(session_id)
+    return await _in_turn(
+        request, lambda reports, db: session_plane(db, id, round, partial(reports.directions, db))
+    )

@@ -1,0 +1,59 @@
+"""The routes that take a study out of one server, and into another."""
+
+from typing import Literal
+
+from fastapi import Request, Response
+from fastapi.responses import StreamingResponse
+from pydantic import Field
+
+from latent_scout.api.export_formats import FORMATS
+from latent_scout.api.routing import new_router, service_of, write
+from latent_scout.api.schemas.fields import StudyPath
+from latent_scout.api.schemas.import_body import StudyImportBody
+from latent_scout.api.schemas.replies import Json, Reply
+from latent_scout.engine import importing
+from latent_scout.engine.work import Work
+from latent_scout.log.session import Outcome
+from latent_scout.reports import exporting
+
+router = new_router("transfers")
+
+
+class StudyImported(Reply):
+    added: int = Field(description="Samples that were new here.")
+    present: int = Field(description="Samples that the study had already.")
+
+
+@router.get(
+    "/v1/studies/{study}/export",
+    response_class=StreamingResponse,
+    responses={200: {"content": {form.media_type: {} for form in FORMATS.values()}}},
+)
+async def export_study(
+    request: Request, study: StudyPath, format: Literal["jsonl", "csv"] = "jsonl"
+) -> Response:
+    """One row a sample, of every round. In the last row of a whole file, `row` is `total_rows`."""
+    service, form = service_of(request), FORMATS[format]
+    contents = await service.query(lambda db: exporting.contents_of(db, study))
+    headers = {
+        "Content-Disposition": f'attachment; filename="{study}.{format}"',
+        "X-Total-Rows": str(contents.total_rows),
+    }
+    chunks = form.chunks(exporting.rows_of(service.store, contents))
+    return StreamingResponse(chunks, headers=headers, media_type=form.media_type)
+
+
+@router.post("/v1/studies/{study}/import", response_model=StudyImported)
+async def import_into_study(request: Request, study: StudyPath, body: StudyImportBody) -> Response:
+    """Add exported samples, all or nothing. Those that the study has already are skipped."""
+    ids = [id for p in body.parts for id in importing.possible_ids(study, p.session, p.prompt)]
+
+    def change(work: Work) -> list[Outcome]:
+        parts = [part.part() for part in body.parts]
+        return importing.import_parts(work, study, parts, body.overwrite)
+
+    def reply(outcomes: list[Outcome]) -> Response:
+        added = sum(outcome.detail for outcome in outcomes)
+        return Json({"added": added, "present": sum(len(p.samples) for p in body.parts) - added})
+
+    return await write(request, ids, change, reply, alone=True)

@@ -1,0 +1,137 @@
+"""The shapes of reports and comparisons, for the OpenAPI document."""
+
+from typing import Any, Generic, Literal, TypeVar
+
+from pydantic import Field
+
+from latent_scout.api.schemas.replies import Page, Reply
+
+T = TypeVar("T")
+
+
+class ListedStudy(Reply):
+    name: str
+    dim: int
+    method: str | None = Field(description="Of its oldest session.")
+    sessions: int
+    labels_received: int = Field(description="In all rounds, those deleted since included.")
+    created: float = Field(description="Unix time.")
+    updated: float = Field(description="It may lag a draw by a minute.")
+
+
+class StudyPage(Page):
+    studies: list[ListedStudy]
+
+
+class Estimate(Reply):
+    mean: float
+    low: float | None = Field(description="Of a 95% interval across prompts; null for one prompt.")
+    high: float | None
+
+
+class CurvePoint(Estimate):
+    k: int
+    sessions: int = Field(description="Those with at least k labels, which the mean is over.")
+    common: bool = Field(description="Whether nine sessions in ten have k labels.")
+
+
+class ReportPoint(CurvePoint):
+    fully_covered: float | None = Field(description="The share that was complete by k labels.")
+
+
+class LabelFrequency(Reply):
+    label: str
+    count: int
+    share: float = Field(description="Of the labelled samples, invalid ones included.")
+    sessions: int
+
+
+class CalibrationBin(Reply):
+    predicted: float
+    observed: float
+    count: int
+
+
+class StudyReport(Reply):
+    study: str
+    dim: int
+    sessions: int
+    labelled_sessions: int
+    declared_sessions: int = Field(description="Labelled sessions that declare their strategies.")
+    rounds: dict[str, int] | None = Field(description="The `first` and `last` round reported.")
+    issued: int
+    labelled: int
+    invalid: int
+    pending: int
+    failed: int
+    invalid_rate: float | None
+    fully_covered: float | None = Field(description="A share of `declared_sessions`.")
+    methods: dict[str, int] = Field(description="The samples that each method issued.")
+    common_k: int
+    curve: list[ReportPoint]
+    distinct: int = Field(description="Labels in the whole study.")
+    labels: list[LabelFrequency] = Field(description="The commonest.")
+    diagnosis: dict[str, Any]
+    calibration: list[CalibrationBin] = Field(description="Of `p_new`, on held-out rounds.")
+    notes: list[str]
+
+
+class Both(Reply, Generic[T]):
+    study: T
+    baseline: T
+
+
+class Saving(Reply):
+    k: int
+    coverage: float
+    baseline_decodes: float
+    value: float = Field(description="`baseline_decodes` ÷ k.")
+    lower_bound: bool = Field(description="The baseline never reached this coverage.")
+    low: float | None
+    high: float | None = Field(description="Null where it lies past the baseline's last decode.")
+
+
+class DifferenceTest(Reply):
+    name: Literal["sign-flip", "Welch"]
+    k: int
+    difference: Estimate
+    p_value: float | None
+
+
+class ComparisonPoint(Reply):
+    k: int
+    coverage: float
+    difference: Estimate | None
+    saving: Saving | None
+
+
+class Comparison(Reply):
+    study: str
+    baseline: str
+    paired: bool
+    sessions: Both[int]
+    left_out: Both[int]
+    curves: Both[list[CurvePoint]]
+    test: DifferenceTest | None
+    saving: Saving | None
+    by_k: list[ComparisonPoint]
+    invalid_rate: Both[float | None]
+    summary: str
+    notes: list[str]
+
+
+class LatentPoint(Reply):
+    id: int
+    x: float
+    y: float
+    label: str | None
+    status: Literal["pending", "labelled", "invalid", "failed"]
+
+
+class LatentPlane(Reply):
+    round: int
+    total: int
+    axes: Literal["coordinates", "study", "session"] = Field(
+        description="z itself, or the directions learned from the study's or the session's labels."
+    )
+    points: list[LatentPoint] = Field(description="The round's first thousand samples.")

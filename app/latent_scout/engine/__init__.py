@@ -1,0 +1,1 @@
+"""Open, draw and label, with no HTTP. Start at `core.py`."""

@@ -1,0 +1,174 @@
+"""Take in rounds that another server exported. What is here already is checked, and skipped."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from latent_scout.coverage.tally import Labels
+from latent_scout.engine import drawing, labelling, opening
+from latent_scout.engine.work import Work
+from latent_scout.errors import Conflict, InvalidInput, NotFound, ScoutError
+from latent_scout.log.config import Config, Stated
+from latent_scout.log.round import Round
+from latent_scout.log.session import Outcome, Session, session_id
+from latent_scout.sampling.router import Router
+from latent_scout.sampling.router_forms import RouterForm, same_router
+
+_ROUNDING = 1e-6  # table tools save fewer digits than they read
+
+
+class Sample(NamedTuple):
+    labels: Labels | None  # None while it is pending or failed
+    failed: bool
+    method: str
+    worker: str | None
+    diagnostics: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Part:
+    """Consecutive samples of one round."""
+
+    source: str  # the session's id where it was exported
+    prompt: str | None
+    stated: Stated
+    round: int
+    router: opening.NotedRouter | None  # not yet checked. Only a round's first part needs it
+    first_id: int
+    u: np.ndarray | None
+    samples: Sequence[Sample]
+
+
+def possible_ids(study: str, source: str, prompt: str | None) -> list[str]:
+    """The id that an import gives a session; then, if it has no prompt, the id it had at home."""
+    if prompt is not None:
+        return [session_id(study, prompt)]
+    return [session_id(study, f"\0{source}"), source]  # no prompt can hold a NUL
+
+
+def import_parts(work: Work, study: str, parts: Sequence[Part], overwrite: bool) -> list[Outcome]:
+    """An outcome for each session, whose detail is how many samples it gained."""
+    added: Counter[str] = Counter()
+    last_round: dict[str, int] = {}
+    for part in parts:
+        id = _id_here(work, study, part)
+        try:
+            if last_round.get(id, -1) >= part.round:
+                raise InvalidInput("must rise from one part of a session to the next", "round")
+            last_round[id] = part.round
+            round = _round_for(work, id, study, part)
+            added[id] += _add_samples(work, work.sessions[id], round, part)
+            _add_labels(work, work.sessions[id], round, part, overwrite)
+        except ScoutError as error:
+            place = f"at session {part.source}, round {part.round} of the export"
+            raise type(error)(f"{error.message} ({place})", error.field) from None
+    return [Outcome(work.sessions[id], work.sessions[id].current, n) for id, n in added.items()]
+
+
+def _id_here(work: Work, study: str, part: Part) -> str:
+    ids = possible_ids(study, part.source, part.prompt)
+    at_home = work.sessions.get(ids[-1])
+    return ids[-1] if at_home and at_home.row.study == study else ids[0]
+
+
+def _round_for(work: Work, id: str, study: str, part: Part) -> Round:
+    router = part.router and _checked(work, part.router)
+    session = work.sessions.get(id)
+    if session is not None:
+        try:
+            session.config.check_agrees(part.stated)
+        except Conflict as error:
+            raise _differs(str(error.field)) from None
+    if session is None or part.round > session.current.number:
+        if router is None:
+            raise InvalidInput("is required with the first samples of a round", "router")
+        if session is None:
+            config = Config.of(part.stated)
+            return opening.create(work, id, study, part.prompt, router, config, part.round).current
+        if session.current.next_id > part.first_id:
+            raise _differs("u")
+        opening.start_round(work, session, router, part.round)
+        return session.current
+    try:
+        round = work.round(session, part.round)
+    except NotFound:
+        raise _differs("round") from None
+    if router and not same_router(router[0], round.router):
+        raise _differs("router")
+    return round
+
+
+def _checked(work: Work, noted: opening.NotedRouter) -> opening.NotedRouter:
+    """The factor is kept as it is, signs and zero columns included, so that u gives the same z."""
+    router = noted[0]
+    if router.mu.ndim != 1 or router.factor.ndim > 2:
+        raise InvalidInput("must have a vector mu, and a matrix L or its diagonal", "router")
+    if router.is_diagonal:
+        form = RouterForm.of(router.mu, "std", np.abs(router.factor))
+    else:
+        form = RouterForm.of(router.mu, "L", router.factor)
+    opening.admit(work, form)
+    if router.rank in (0, router.dim):
+        form.build(0)  # refuses a factor that has no inverse
+    return noted
+
+
+def _add_samples(work: Work, session: Session, round: Round, part: Part) -> int:
+    if part.first_id > round.next_id:
+        raise InvalidInput(
+            f"the samples from {round.next_id} to {part.first_id - 1} are missing. "
+            "Import whole sessions, in order",
+            "first_id",
+        )
+    if part.first_id < round.first_id:
+        raise _differs("first_id")
+    u = _checked_u(work, round.router, part)
+    known = min(round.next_id - part.first_id, len(u))
+    here = round.u_of(range(part.first_id, part.first_id + known))
+    is_closed = round is not session.current
+    if not np.allclose(u[:known], here, _ROUNDING, _ROUNDING) or (is_closed and known < len(u)):
+        raise _differs("u")
+    if known < len(u):
+        drawing.check_room(work, session, len(u) - known, "u")
+    start = known
+    for (method, worker), run in groupby(part.samples[known:], lambda s: (s.method, s.worker)):
+        diagnostics = [sample.diagnostics for sample in run]
+        round.history.extend(u[start : (start := start + len(diagnostics))])
+        work.record(session, round.record_draw(method, worker, diagnostics=diagnostics))
+    return len(u) - known
+
+
+def _checked_u(work: Work, router: Router, part: Part) -> np.ndarray:
+    shape = len(part.samples), router.dim
+    u = np.empty((0, router.dim)) if part.u is None else part.u
+    if u.shape != shape:
+        raise InvalidInput(f"must have shape {shape}, a row for each sample; got {u.shape}", "u")
+    drawing.check_request_size(work, len(u), router.dim, "u")
+    live = router.unpad(u)
+    if np.abs(u).max(initial=0) > drawing.FARTHEST_IMPORT or (router.pad(live) != u).any():
+        raise InvalidInput("lies outside this round's router", "u")
+    return live
+
+
+def _add_labels(work: Work, session: Session, round: Round, part: Part, overwrite: bool) -> None:
+    """A label that came here later than the export is kept."""
+    known, labels, failed = round.tally.labels, {}, []
+    for id, sample in enumerate(part.samples, part.first_id):
+        if sample.labels is not None and sample.labels != known.get(id):
+            labels[id] = sample.labels
+        elif sample.failed and id not in known:
+            failed.append(id)
+    if labels or failed:
+        labelling.label(work, session, labelling.Verdicts(labels, failed), overwrite)
+
+
+def _differs(field: str) -> Conflict:
+    return Conflict(
+        "differs from that of the session which this study has for the prompt. "
+        "Import into another study, or delete that session",
+        field,
+    )

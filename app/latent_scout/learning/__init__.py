@@ -1,0 +1,1 @@
+"""A study's latest labels, and the models that learners fit to them."""

@@ -1,0 +1,1 @@
+"""Reports, comparisons and exports. They only read, and hold up no write."""

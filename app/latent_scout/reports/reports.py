@@ -1,0 +1,141 @@
+"""Reports and comparisons. Each is of one moment of the store, and kept until the study changes."""
+
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from latent_scout.coverage.comparison import compare
+from latent_scout.errors import NotFound
+from latent_scout.learning.models import Models
+from latent_scout.learning.window import Window, load_window
+from latent_scout.log.config import Config
+from latent_scout.memory import SizedCache
+from latent_scout.reports import verdict
+from latent_scout.reports.digests import Digests
+from latent_scout.reports.survey import Survey, survey
+from latent_scout.sampling.guided import calibration, diagnose, label_directions
+from latent_scout.store import reads, report_reads
+from latent_scout.store.base import Database
+from latent_scout.store.schema import StudyRow
+
+_COMPARISON_BYTES = 300_000
+
+
+class Side(NamedTuple):
+    """A study, and which round of its sessions: None is each one's latest that has labels."""
+
+    name: str
+    round: int | None = None
+
+
+class _Kept(NamedTuple):
+    version: Hashable
+    value: Any
+    nbytes: int
+
+
+class _Insight:
+    """What a study's latest labels say about its latent space."""
+
+    def __init__(self, window: Window) -> None:
+        self.window, self.nbytes = window, window.nbytes + 1000
+
+    @cached_property
+    def diagnosis(self) -> dict[str, Any]:
+        return diagnose(self.window.evidence())
+
+    @cached_property
+    def directions(self) -> np.ndarray:
+        return label_directions(self.window.evidence())
+
+
+class Reports:
+    """For one thread at a time."""
+
+    def __init__(self, models: Models, max_bytes: int) -> None:
+        self._models = models
+        self._digests = Digests(max_bytes // 2)
+        self._results: SizedCache[Hashable, _Kept] = SizedCache(max_bytes // 4)
+        self._insights: SizedCache[int, _Insight] = SizedCache(max_bytes // 4)
+
+    def report(self, db: Database, side: Side) -> dict[str, Any]:
+        study = _study(db, side.name, "study")
+        return {
+            "study": study.name,
+            "dim": study.dim,
+            "sessions": study.sessions,
+            **self._survey(db, study, side.round).value.figures,
+            "diagnosis": self._insight(db, study).diagnosis,
+            "calibration": calibration(self._models.due(study).result().model),
+        }
+
+    def comparison(self, db: Database, own: Side, other: Side, k: int | None) -> dict[str, Any]:
+        studies = _study(db, own.name, "study"), _study(db, other.name, "baseline")
+        first = self._survey(db, studies[0], own.round)
+        second = self._survey(db, studies[1], other.round)
+
+        def make() -> tuple[dict[str, Any], int]:
+            return _comparison(
+                own.name, first.value, other.name, second.value, k
+            ), _COMPARISON_BYTES
+
+        return self._keep((own, other, k), (first.version, second.version), make).value
+
+    def directions(self, db: Database, name: str) -> np.ndarray:
+        return self._insight(db, _study(db, name, "study")).directions
+
+    def _survey(self, db: Database, study: StudyRow, round: int | None) -> _Kept:
+        def make() -> tuple[Survey, int]:
+            made = survey(self._digests.of(db, study, round))
+            if round is not None and made.figures["rounds"] is None:
+                raise NotFound(f"no session of {study.name} has that round", "round")
+            return made, made.nbytes
+
+        return self._keep((study.key, round), report_reads.study_version(db, study), make)
+
+    def _keep(self, key: Hashable, version: Hashable, make: Callable[[], tuple[Any, int]]) -> _Kept:
+        kept = self._results.get(key)
+        if kept is None or kept.version != version:
+            kept = self._results[key] = _Kept(version, *make())
+        return kept
+
+    def _insight(self, db: Database, study: StudyRow) -> _Insight:
+        kept = self._insights.get(study.key)
+        if not kept or (kept.window.stop, kept.window.revision) != (study.labelled, study.revision):
+            window = load_window(db, study, study.labelled, kept.window if kept else None)
+            kept = self._insights[study.key] = _Insight(window)
+        return kept
+
+
+def study_page(db: Database, limit: int, offset: int) -> dict[str, Any]:
+    rows, total = report_reads.study_page(db, limit, offset)
+    studies = [
+        {
+            "name": study.name,
+            "dim": study.dim,
+            "method": Config.from_json(config).method.name if config else None,
+            "sessions": study.sessions,
+            "labels_received": study.labelled,
+            "created": study.created,
+            "updated": study.updated,
+        }
+        for study, config in rows
+    ]
+    return {"studies": studies, "total": total, "limit": limit, "offset": offset}
+
+
+def _study(db: Database, name: str, field: str) -> StudyRow:
+    if study := reads.study(db, name):
+        return study
+    raise NotFound("there is no such study. GET /v1/studies lists them", field)
+
+
+def _comparison(
+    study: str, own: Survey, baseline: str, other: Survey, k: int | None
+) -> dict[str, Any]:
+    result = {"study": study, "baseline": baseline} | compare(own.curves, other.curves, k)
+    rates = {"study": own.figures["invalid_rate"], "baseline": other.figures["invalid_rate"]}
+    words = {"summary": verdict.summary(result), "notes": verdict.notes(result)}
+    return result | {"invalid_rate": rates} | words

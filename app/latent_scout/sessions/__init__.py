@@ -1,1 +1,0 @@
-"""Open, draw and label. One session is the B = 1 case of many."""
