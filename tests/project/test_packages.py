@@ -1,6 +1,7 @@
 """The two distributions, built and then run from outside the checkout."""
 
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -27,7 +28,7 @@ def test_the_wheels_hold_every_file_and_talk_to_each_other(tmp_path, monkeypatch
     assert all((server_site / path.relative_to(ROOT / "app")).exists() for path in sources)
     assert (server_site / "latent_scout_client/py.typed").exists()
     [client] = distributions(path=[str(client_site)])
-    assert [need.partition(">")[0] for need in client.requires] == ["httpx", "numpy"]
+    assert [re.match(r"\w+", need)[0] for need in client.requires] == ["httpx", "numpy"]
 
     script = f"""
 import sys

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from latent_scout.store import backup, open_store
-from latent_scout.store.schema import FORMAT_VERSION, ReceiptRow
+from latent_scout.store.migrations import FORMAT_VERSION, tables
+from latent_scout.store.schema import ReceiptRow
 from latent_scout_client import Client
 
 
@@ -62,8 +63,9 @@ def test_work_goes_on_identically_after_a_move_and_back(
 
 
 def test_every_table_is_backed_up(tmp_path):
-    tables = read(tmp_path / "new.db", "SELECT name FROM sqlite_master WHERE type = 'table'")
-    assert {name for (name,) in tables} == {*backup.TABLES, "store_format"}
+    made = read(tmp_path / "new.db", "SELECT name FROM sqlite_master WHERE type = 'table'")
+    assert {name for (name,) in made} == {*tables(FORMAT_VERSION), "store_format"}
+    assert all(tables(FORMAT_VERSION).values()), "a table needs a primary key"
 
 
 def test_a_backup_is_one_moment_in_pages_of_any_size(store, tmp_path, monkeypatch):

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from latent_scout.errors import Unavailable
 
@@ -27,11 +27,20 @@ class Database(ABC):
     """One connection."""
 
     Error: type[Exception]  # what its driver raises
+    TYPES: ClassVar[dict[str, str]]  # what it calls the column types in `migrations`
     _FIND = "SELECT {columns} FROM ({{values}}) AS wanted CROSS JOIN {table} WHERE {where}"
 
     @abstractmethod
     def query(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
         """Run one statement, and return its rows if it has any."""
+
+    @abstractmethod
+    def stream(self, sql: str) -> Iterator[Row]:
+        """Within a transaction, the rows of a long query, with only a few in memory at a time."""
+
+    @abstractmethod
+    def lock_format(self) -> None:
+        """Keep others from changing the tables, for as long as this transaction takes."""
 
     @abstractmethod
     def lock_sessions(self, ids: Sequence[str]) -> set[int] | None:

@@ -7,13 +7,12 @@ import psycopg
 from psycopg import errors
 
 from latent_scout.errors import InvalidInput, ScoutError, Unavailable
-from latent_scout.store import schema
+from latent_scout.store import migrations
 from latent_scout.store.base import Database, Held, Stale, Store
 from latent_scout.store.postgres_connection import Connection
 from latent_scout.store.postgres_pool import Pool
 from latent_scout.store.postgres_url import connection_options, without_secrets
 
-_SET_UP_LOCK = 0x5C0_07
 _RACES = (errors.UniqueViolation, errors.DeadlockDetected, errors.SerializationFailure)
 _FAILURES = (psycopg.OperationalError, psycopg.InternalError, psycopg.InterfaceError)
 _CAUSES: dict[type[Exception], str] = {
@@ -81,5 +80,4 @@ class PostgresStore(Store):
         with self.write() as db:
             if db.query("SHOW server_encoding")[0][0] not in ("UTF8", "SQL_ASCII"):
                 raise InvalidInput("must be a database made with ENCODING 'UTF8'", "store")
-            db.query("SELECT pg_advisory_xact_lock(?)", [_SET_UP_LOCK])
-            schema.set_up(db, key_type="BIGINT", bytes_type="BYTEA")
+            migrations.migrate(db)

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, ClassVar
 
 import psycopg
 from psycopg.pq import TransactionStatus
@@ -31,10 +31,13 @@ _SESSION_SETTINGS = {
     "jit": "off",
 }
 _MOST_ROWS_WITHOUT_COPY = 4
+_FORMAT_LOCK = 0x5C0_07
+_NO_TIME_LIMIT = "SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0"
 
 
 class Connection(Database):
     Error = psycopg.Error
+    TYPES: ClassVar = {"key": "BIGINT PRIMARY KEY", "bytes": "BYTEA"}
     # OFFSET keeps the planner from turning this into a join, whose order it could change.
     _FIND = """SELECT found.* FROM ({{values}}) AS wanted,
         LATERAL (SELECT {columns} FROM {table} WHERE {where} OFFSET 0) AS found"""
@@ -87,6 +90,14 @@ class Connection(Database):
                 copy.set_types(self._column_types[table])
                 for row in rows:
                     copy.write_row(row)
+
+    def stream(self, sql: str) -> Iterator[Row]:
+        self.command(_NO_TIME_LIMIT)
+        yield from self._cursor.stream(sql.encode())
+
+    def lock_format(self) -> None:
+        self.command(f"{_NO_TIME_LIMIT}; SELECT pg_advisory_xact_lock({_FORMAT_LOCK})")
+        self._column_types.clear()
 
     def lock_sessions(self, ids: Sequence[str]) -> set[int]:
         # One order for everyone, so that two transactions never wait for each other.

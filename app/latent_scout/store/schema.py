@@ -1,11 +1,7 @@
-"""The tables, their rows, and the format version."""
+"""The rows of the tables, which `migrations` makes."""
 
 from typing import NamedTuple
 
-from latent_scout.errors import InvalidInput
-from latent_scout.store.base import Database
-
-FORMAT_VERSION = 1
 ROUTER, DRAW, LABEL = "router", "draw", "label"
 
 
@@ -50,42 +46,3 @@ class ReceiptRow(NamedTuple):
     fingerprint: bytes  # a hash of the body
     created: float
     data: bytes
-
-
-_TABLES = """
-CREATE TABLE studies (
-    key {key}, name TEXT NOT NULL UNIQUE, dim INTEGER NOT NULL, sessions BIGINT NOT NULL,
-    labelled BIGINT NOT NULL, revision BIGINT NOT NULL,
-    created DOUBLE PRECISION NOT NULL, updated DOUBLE PRECISION NOT NULL);
-CREATE TABLE sessions (
-    key {key}, id TEXT NOT NULL UNIQUE, study TEXT, dim INTEGER NOT NULL,
-    created DOUBLE PRECISION NOT NULL, config {bytes} NOT NULL, prompt TEXT);
-CREATE INDEX sessions_by_study ON sessions (study, key) WHERE study IS NOT NULL;
-CREATE TABLE events (
-    session BIGINT NOT NULL, round BIGINT NOT NULL, seq BIGINT NOT NULL, kind TEXT NOT NULL,
-    next_id BIGINT NOT NULL, study BIGINT, position BIGINT, fresh INTEGER NOT NULL,
-    data {bytes} NOT NULL, floats {bytes}, PRIMARY KEY (session, round, seq));
-CREATE INDEX events_by_position ON events (study, position) WHERE study IS NOT NULL;
-CREATE TABLE receipts (
-    key {bytes} PRIMARY KEY, fingerprint {bytes} NOT NULL, created DOUBLE PRECISION NOT NULL,
-    data {bytes} NOT NULL);
-CREATE INDEX receipts_by_age ON receipts (created);
-CREATE TABLE deleted_sessions (key {key})
-"""
-
-
-def set_up(db: Database, key_type: str, bytes_type: str) -> None:
-    """Make the tables of a new store, or check an old one's format. The caller holds a lock."""
-    db.query("CREATE TABLE IF NOT EXISTS store_format (version INTEGER NOT NULL)")
-    found = db.query("SELECT version FROM store_format")
-    if not found:
-        tables = _TABLES.format(key=f"{key_type} PRIMARY KEY", bytes=bytes_type)
-        for statement in tables.split(";"):
-            db.query(statement)
-        db.insert("store_format", [(FORMAT_VERSION,)])
-    elif found[0][0] > FORMAT_VERSION:
-        raise InvalidInput(
-            f"has format {found[0][0]}, which is newer than this release's {FORMAT_VERSION}. "
-            "Upgrade latent-scout",
-            "store",
-        )

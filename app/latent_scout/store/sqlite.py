@@ -6,10 +6,10 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from latent_scout.errors import Unavailable
-from latent_scout.store import schema
+from latent_scout.store import migrations
 from latent_scout.store.base import Database, Row, Stale, Store
 from latent_scout.store.sqlite_checkpoints import BACKSTOP_PAGES, Checkpointer
 from latent_scout.store.sqlite_turns import Turnstile, keep_trying
@@ -20,6 +20,7 @@ _LARGE_COMMIT_ROWS = 256
 
 class _Connection(Database):
     Error = sqlite3.Error
+    TYPES: ClassVar = {"key": "INTEGER PRIMARY KEY", "bytes": "BLOB"}
 
     def __init__(self, path: Path) -> None:
         self.raw = sqlite3.connect(
@@ -30,6 +31,12 @@ class _Connection(Database):
 
     def query(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
         return self.raw.execute(sql, parameters).fetchall()
+
+    def stream(self, sql: str) -> Iterator[Row]:
+        return self.raw.execute(sql)
+
+    def lock_format(self) -> None:
+        """A write transaction already has the whole file."""
 
     def lock_sessions(self, ids: Sequence[str]) -> None:
         """A write transaction already has the whole file."""
@@ -112,7 +119,7 @@ class SqliteStore(Store):
         self._writer.query(f"PRAGMA wal_autocheckpoint={BACKSTOP_PAGES}")
         self._turnstile = Turnstile(Path(f"{self._path}-lock"))
         with self.write() as db:
-            schema.set_up(db, key_type="INTEGER", bytes_type="BLOB")
+            migrations.migrate(db)
 
 
 def _insist(db: _Connection, sql: str, seconds: float) -> None:
