@@ -12,8 +12,10 @@ COMMANDS = {
     "demo": "see it save decodes on a small trained generator",
     "evaluate": "compare sampling methods on a generator",
     "report": "write a study's report as one HTML file",
+    "studies": "list the studies",
     "export": "write a study's samples, or a whole store, to a file",
     "import": "read an export into a server or a store",
+    "delete": "delete studies, by name",
     "prune": "delete studies that have been idle for a while",
     "pgpse": "train parallel explorers with marginal coverage credit",
 }

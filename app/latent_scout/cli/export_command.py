@@ -7,7 +7,7 @@ import tempfile
 from contextlib import closing, suppress
 from pathlib import Path
 
-from latent_scout.cli.remote import add_url_option, connect
+from latent_scout.cli.remote import add_place_options, connect
 from latent_scout.errors import InvalidInput
 from latent_scout.store import backup
 from latent_scout.store.existing import open_existing_store
@@ -16,22 +16,24 @@ from latent_scout_client._files import whole_file
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    source = parser.add_mutually_exclusive_group(required=True)
-    source.add_argument("study", nargs="?", metavar="STUDY", help="the study to export")
-    source.add_argument("--store", help="back up this SQLite file or postgresql:// URL instead")
-    add_url_option(parser)
+    parser.add_argument(
+        "study", nargs="?", metavar="STUDY", help="without it, all of --store is backed up"
+    )
+    add_place_options(parser)
     parser.add_argument("--format", choices=["jsonl", "csv"], help="by FILE's ending, or jsonl")
     parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
 
 
 def run(args: argparse.Namespace) -> None:
     output = None if args.output == "-" else args.output
-    if args.store is not None:
+    if args.study is None:
+        if args.store is None:
+            raise InvalidInput("Name a study, or give --store alone to back up a whole store")
         if output is None or args.format == "csv":
             raise InvalidInput("a backup is JSON Lines, and needs -o FILE", "--store")
         _back_up(args.store, Path(output).expanduser())
         return
-    with connect(args.url) as scout:
+    with connect(args.url, args.store) as scout:
         study = scout.study(args.study)
         if output is not None:
             print(f"Wrote {study.export(output, args.format):,} samples to {output}")

@@ -6,17 +6,19 @@ from pathlib import Path
 
 from rich.console import Console
 
-from latent_scout.cli.remote import add_url_option, connect
+from latent_scout.cli.remote import add_place_options, connect
 from latent_scout.errors import InvalidInput
 from latent_scout.store import backup, open_store
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", type=Path, help="what `latent-scout export` wrote")
-    target = parser.add_mutually_exclusive_group(required=True)
-    target.add_argument("--study", help="add a study's export to this study, new or not")
-    target.add_argument("--store", help="restore a backup into this empty SQLite file or database")
-    add_url_option(parser)
+    parser.add_argument(
+        "--study",
+        help="add the samples to this study, new or not. "
+        "Without it, FILE is a backup to restore into an empty --store",
+    )
+    add_place_options(parser)
     parser.add_argument(
         "--overwrite", action="store_true", help="with --study: replace labels that differ"
     )
@@ -24,18 +26,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     with Console(stderr=True).status("Importing"):
-        done = _into_study(args) if args.store is None else _into_store(args)
+        done = _into_store(args) if args.study is None else _into_study(args)
     print(done)
 
 
 def _into_study(args: argparse.Namespace) -> str:
-    with connect(args.url) as scout:
+    with connect(args.url, args.store, create=True) as scout:
         counts = scout.study(args.study).import_file(args.file, overwrite=args.overwrite)
     added, present = counts["added"], counts["present"]
     return f"Added {added:,} samples to {args.study}, and skipped {present:,} that it had already"
 
 
 def _into_store(args: argparse.Namespace) -> str:
+    if args.store is None:
+        raise InvalidInput("Give --study for a study's export, or --store alone for a backup")
     if args.overwrite:
         raise InvalidInput("is for --study. A backup goes into an empty store", "--overwrite")
     with args.file.open("rb") as file:

@@ -1,13 +1,11 @@
 """`latent-scout prune`."""
 
 import argparse
-import sys
 import time
 from contextlib import suppress
 
-from rich.prompt import Confirm
-
-from latent_scout.cli.remote import add_url_option, connect
+from latent_scout.cli.consent import is_confirmed
+from latent_scout.cli.remote import add_place_options, connect
 from latent_scout.errors import InvalidInput
 from latent_scout_client import Client, NotFoundError
 
@@ -22,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         required=True,
         help="delete the studies with no draw, label or other change for this long",
     )
-    add_url_option(parser)
+    add_place_options(parser)
     parser.add_argument("--dry-run", action="store_true", help="only list them")
     parser.add_argument("--yes", action="store_true", help="delete without asking")
 
@@ -30,11 +28,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if not args.older_than > 0:
         raise InvalidInput("must be a number of days above 0", "--older-than")
-    with connect(args.url) as scout:
+    with connect(args.url, args.store) as scout:
         idle = _idle_days(scout, args.older_than)
         for name, days in idle.items():
             print(f"{name}\tidle for {days:.1f} days")
-        if args.dry_run or not idle or not (args.yes or _is_confirmed()):
+        if args.dry_run or not idle or not (args.yes or is_confirmed("Delete these studies")):
             print(f"Idle studies: {len(idle)}. Nothing was deleted")
             return
         # A study may have come back into use while the question was open.
@@ -49,11 +47,3 @@ def _idle_days(scout: Client, least: float) -> dict[str, float]:
     now = time.time()
     ages = {study["name"]: (now - study["updated"]) / _DAY for study in scout.studies()}
     return {name: days for name, days in ages.items() if days > least}
-
-
-def _is_confirmed() -> bool:
-    if not sys.stdin.isatty():
-        raise InvalidInput("Nothing was deleted: there is no terminal to ask at. Add --yes")
-    with suppress(EOFError):
-        return Confirm.ask("Delete these studies for good?", default=False)
-    return False

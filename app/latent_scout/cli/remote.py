@@ -1,4 +1,4 @@
-"""What the commands that talk to a server share."""
+"""How a command reaches its studies: through a server, or in a store that it opens itself."""
 
 import argparse
 from collections.abc import Iterator
@@ -6,33 +6,55 @@ from contextlib import contextmanager
 
 import httpx
 
+import latent_scout
 import latent_scout_client as client
 from latent_scout.errors import InvalidInput, ScoutError
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 
 
-def add_url_option(parser: argparse._ActionsContainer) -> None:
-    parser.add_argument(
+def add_place_options(parser: argparse.ArgumentParser) -> None:
+    """The options for `connect(args.url, args.store)`."""
+    place = parser.add_mutually_exclusive_group()
+    place.add_argument(
         "--url",
         default=DEFAULT_URL,
         help="the server (%(default)s); its key is read from LATENT_SCOUT_API_KEY",
     )
+    place.add_argument("--store", help="a SQLite file or postgresql:// URL, in place of a server")
 
 
 @contextmanager
-def connect(url: str) -> Iterator[client.Client]:
-    """A client whose errors leave the block as the kind that `main` prints in one line."""
-    if not url.lower().startswith(("http://", "https://")):
-        raise InvalidInput("must start with http:// or https://", "--url")
+def connect(url: str, store: str | None = None, create: bool = False) -> Iterator[client.Client]:
+    """A client whose errors leave the block as the kind that `main` prints in one line.
+
+    Without `create`, a `store` must exist already, so that a mistyped one is not set up.
+    """
     try:
-        with client.Client(url) as scout:
+        with _to_server(url) if store is None else _to_store(store, create) as scout:
             yield scout
-    except httpx.InvalidURL as error:
-        raise InvalidInput(str(error), "--url") from error
     except client.AuthenticationError as error:
         raise ScoutError(f"{url} refused: set LATENT_SCOUT_API_KEY to its key") from error
     except client.TransportError as error:
-        raise ScoutError(f"{error}. Check --url, and that `latent-scout serve` runs") from error
+        raise ScoutError(
+            f"{error}. Check --url, and that `latent-scout serve` runs, or give --store"
+        ) from error
     except client.ScoutError as error:
         raise ScoutError(str(error)) from error
+
+
+def _to_server(url: str) -> client.Client:
+    if not url.lower().startswith(("http://", "https://")):
+        raise InvalidInput("must start with http:// or https://", "--url")
+    try:
+        return client.Client(url)
+    except (httpx.InvalidURL, ImportError) as error:  # a SOCKS proxy needs a package of its own
+        raise InvalidInput(str(error), "--url") from error
+
+
+def _to_store(location: str, create: bool) -> client.Client:
+    from latent_scout.store.existing import open_existing_store  # slow, and often not needed
+
+    if not create:
+        open_existing_store(location).close()
+    return latent_scout.local(location)  # type: ignore[attr-defined]

@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from latent_scout.cli.remote import add_url_option, connect
+from latent_scout.cli.remote import add_place_options, connect
 from latent_scout.views.page import report_page
 from latent_scout_client import Client, InvalidRequestError, NotFoundError
 from latent_scout_client._files import whole_file
@@ -24,14 +24,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="include the pages of the first N sessions (%(default)s)",
     )
-    add_url_option(parser)
+    add_place_options(parser)
     parser.add_argument(
         "-o", "--output", metavar="FILE", help="default: STUDY.html; - is standard output"
     )
 
 
 def run(args: argparse.Namespace) -> None:
-    with connect(args.url) as scout:
+    with connect(args.url, args.store) as scout:
         saved = _replies(scout, args)
         page = report_page(saved).encode()
         if args.output == "-":
