@@ -27,7 +27,7 @@ def context_of(history, seed=0):
 def draw(name, context, n=1, **params):
     u, diagnostics, _ = METHODS[name].draw(context, METHODS[name].params(**params), n)
     context.history.extend(u)
-    return context.history.u[-n:], diagnostics
+    return u, diagnostics or [{}] * n
 
 
 def next_draws(name, history, count, **params):
