@@ -1,3 +1,4 @@
+import csv
 import json
 import os
 import re
@@ -87,7 +88,13 @@ def test_evaluate_writes_results_that_the_docs_can_take(tmp_path, sqlite_server)
     results = tmp_path / "evaluation-results" / "results.json"
     (result,) = json.loads(results.read_text())["generators"]
     assert [row["k"] for row in result["methods"]["iid"]["by_k"]] == list(range(1, 17))
-    assert len(list(results.parent.glob("*.png"))) == 2
+    for suffix, start in {"png": b"\x89PNG", "svg": b"<svg", "pdf": b"%PDF"}.items():
+        files = results.parent.glob(f"*.{suffix}")
+        assert [file.read_bytes().startswith(start) for file in files] == [True, True]
+    savings = csv.DictReader(results.with_name("saving.csv").read_text().splitlines())
+    assert {row["method"]: float(row["low"]) for row in savings} == {
+        name: method["by_k"][-1]["saving"]["low"] for name, method in result["methods"].items()
+    }
 
     (tmp_path / "images").mkdir()
     page = tmp_path / "evaluation.md"
@@ -132,6 +139,10 @@ def test_ctrl_c_ends_a_run_and_its_temporary_server(tmp_path):
         ("evaluate --budget 600", "--reference: must be at least twice --budget"),
         ("evaluate --generator a:b --dim 2", "replaces --task and --dim"),
         ("evaluate --out file/results", "--out: cannot write in"),
+        ("evaluate --methods guidde", "'guidde' is not all, or one of .*guided"),
+        ("evaluate --methods replay:n=2", "replay takes no parameters"),
+        ("evaluate --methods kernel_sir:auto", "give each parameter once"),
+        ("evaluate --task sum --dim 2 --methods kernel_sir:sigm=1", "sigm.*is not a parameter"),
         ("demo --port 70000", "--port: must be from 0"),
     ],
 )

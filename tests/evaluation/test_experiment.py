@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from latent_scout.lab.evaluation.arms import ARMS, chosen_arms
+from latent_scout.lab.evaluation.arms import EXTRA_ARMS, chosen_arms
 from latent_scout.lab.evaluation.experiment import count_decodes, evaluate
 from latent_scout.lab.evaluation.reference import rarefied
 from latent_scout.lab.evaluation.subject import Subject
 from latent_scout.lab.evaluation.summary import summarise
 from latent_scout.lab.evaluation.tables import rows_of, verdicts
 from latent_scout.lab.evaluation.trial import Plan, Trial
+from latent_scout.sampling.methods import METHODS
 from latent_scout_client import Client
 
 # The first coordinate of u decides the label, so every chance is known. The lowest band is invalid.
@@ -41,7 +42,7 @@ def run(sqlite_server):
     with Client(sqlite_server.url, verify=False) as scout:
         study = scout.study("evaluation-experiment")
         yield lambda subject, names, plan=PLAN, advance=lambda stage, n: None: evaluate(
-            study, subject, chosen_arms(names), plan, advance
+            study, subject, chosen_arms(names, METHODS), plan, advance
         )
 
 
@@ -100,7 +101,7 @@ def test_a_method_that_loses_is_said_to(run):
 
 
 def test_seeds_are_matched_and_the_radius_is_the_true_routers(result):
-    assert list(result["methods"]) == list(ARMS)
+    assert set(result["methods"]) == {*METHODS, *(arm.name for arm in EXTRA_ARMS)}
     radius = {name: method["radius"]["mean"] for name, method in result["methods"].items()}
     assert radius["iid_x1.5"] == pytest.approx(1.5 * radius["iid"])
 
@@ -110,7 +111,7 @@ def test_every_trial_starts_cold_and_every_decode_is_counted(run, result):
     again = run(banded(), ["guided", "replay"], advance=lambda stage, n: decodes.update({stage: n}))
     for name, method in again["methods"].items():
         assert method == result["methods"][name]
-    assert decodes == count_decodes(banded(), chosen_arms(["guided", "replay"]), PLAN)
+    assert decodes == count_decodes(banded(), chosen_arms(["guided", "replay"], METHODS), PLAN)
 
 
 def test_replay_reuses_other_prompts_latents_and_is_iid_without_any(run, result):
@@ -119,9 +120,20 @@ def test_replay_reuses_other_prompts_latents_and_is_iid_without_any(run, result)
     assert alone["methods"]["replay"] == alone["methods"]["iid"]
 
 
+def test_parameters_reach_the_method(run, result):
+    spelt_out = "kernel_reweighted:sigma=auto, beta=5."
+    assert run(banded(), [spelt_out])["methods"][spelt_out] == result["methods"]["kernel_auto"]
+
+
+def test_one_prompt_gives_savings_without_intervals_and_still_a_verdict(run):
+    one = run(banded(prompts=[1]), ["qmc"], Plan(repeats=2, reference=64))
+    assert rows_of(one)[1]["Saving"].endswith("×")
+    assert verdicts(one)["No clear difference"] == ["qmc"]
+
+
 def test_a_method_that_finds_everything_gets_a_lower_bound():
-    everything = Trial(np.array([1.0, 2.0]), None, invalid=0, radius=1, notes=())
-    reference = [rarefied([500, 500], 1000)] * 2  # two labels: 99.5% of them by the 8th decode
+    everything = Trial({"p": np.array([1, 2])}, None, invalid=0, radius=1, notes=())
+    reference = {"p": rarefied([500, 500], 1000)}  # 99.5% of two labels by the 8th decode
     summary = summarise({"iid": [everything] * 2}, reference)
     assert rows_of(summary)[0]["Saving"] == "> 4×"
 

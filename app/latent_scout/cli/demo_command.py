@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> None:
     unwind_on_signals()
     threadpool_limits(1)
     subject = Subject(f"{args.task}_d{args.dim}", load(args.task, args.dim))
-    arms = chosen_arms(HEADLINE_ARMS)
+    arms = chosen_arms(HEADLINE_ARMS, methods=HEADLINE_ARMS)
     print(
         f"A small trained model solves prompts such as {subject.prompts[0]!r} by one of "
         f"{len(subject.strategies or ())} strategies, some rare.\nEach method starts from nothing "

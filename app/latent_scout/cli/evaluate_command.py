@@ -4,7 +4,7 @@ import argparse
 import secrets
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from latent_scout.cli.experiments import (
     PLAN_OPTIONS,
     add_plan_option,
+    arms_of,
     checked_plan,
     compare_and_print,
     temporary_server,
@@ -19,20 +20,20 @@ from latent_scout.cli.experiments import (
 )
 from latent_scout.cli.remote import connect
 from latent_scout.errors import InvalidInput
-from latent_scout.lab.evaluation.arms import ARMS, DEFAULT_ARMS, chosen_arms
+from latent_scout.lab.evaluation.arms import DEFAULT_ARMS, EXTRA_ARMS
 from latent_scout.lab.evaluation.subject import Subject, import_subject
 from latent_scout.lab.sequences import DIMS, TASKS, load
-from latent_scout_client import NotFoundError, Study
+from latent_scout_client import Client, NotFoundError, Study
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--methods",
         nargs="+",
-        choices=["all", *ARMS],
         default=DEFAULT_ARMS,
         metavar="NAME",
-        help=f"all, or some of {', '.join(ARMS)} (kernel_reweighted); iid always runs",
+        help="all, or any installed methods, with parameters as in kernel_reweighted:sigma=auto, "
+        f"or {', '.join(arm.name for arm in EXTRA_ARMS)} (kernel_reweighted); iid always runs",
     )
     parser.add_argument("--task", nargs="+", choices=TASKS, help="shipped generators' tasks (all)")
     parser.add_argument("--dim", nargs="+", type=int, choices=DIMS, help="their latent sizes (all)")
@@ -45,7 +46,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--out",
         type=Path,
         default=Path("evaluation-results"),
-        help="the folder for results.json and the figures (%(default)s)",
+        help="the folder for results.json, the figures and their numbers (%(default)s)",
     )
     for name in PLAN_OPTIONS:
         add_plan_option(parser, name)
@@ -56,32 +57,31 @@ def run(args: argparse.Namespace) -> None:
     _check_writable(args.out)
     subjects = _subjects(args)
     unwind_on_signals()
-    with _on_temporary_server() if args.url is None else _on_running_server(args.url) as study:
-        results = compare_and_print(study, subjects, chosen_arms(args.methods), plan)
+    with _service(args.url) as scout, _scratch_study(scout) as study:
+        results = compare_and_print(study, subjects, arms_of(scout, args.methods), plan)
     from latent_scout.lab.evaluation.output import write_results  # Altair is slow to import
 
     args.out.mkdir(parents=True, exist_ok=True)
     write_results(args.out, plan, results)
-    print(f"results.json and the figures are in {args.out}")
+    print(f"results.json, the figures (PNG, SVG, PDF) and their numbers (CSV) are in {args.out}")
 
 
 @contextmanager
-def _on_temporary_server() -> Iterator[Study]:
-    with temporary_server() as server, connect(server.url) as scout:
-        yield scout.study("evaluate")
+def _service(url: str | None) -> Iterator[Client]:
+    with ExitStack() as stack, connect(url or stack.enter_context(temporary_server()).url) as scout:
+        yield scout
 
 
 @contextmanager
-def _on_running_server(url: str) -> Iterator[Study]:
+def _scratch_study(scout: Client) -> Iterator[Study]:
     """A study with a name that no other has, which is gone afterwards however the run ends."""
-    with connect(url) as scout:
-        scout.methods()  # a wrong address or key shows before any decode
-        study = scout.study(f"evaluate-{secrets.token_hex(8)}")
-        try:
-            yield study
-        finally:
-            with suppress(NotFoundError):
-                study.delete()
+    scout.methods()  # a wrong address or key shows here, and not again in the clean-up
+    study = scout.study(f"evaluate-{secrets.token_hex(8)}")
+    try:
+        yield study
+    finally:
+        with suppress(NotFoundError):
+            study.delete()
 
 
 def _subjects(args: argparse.Namespace) -> list[Subject]:

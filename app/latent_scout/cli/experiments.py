@@ -12,13 +12,13 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from latent_scout.errors import InvalidInput
-from latent_scout.lab.evaluation.arms import Arm
-from latent_scout.lab.evaluation.experiment import count_decodes, evaluate
+from latent_scout.lab.evaluation.arms import Arm, chosen_arms
+from latent_scout.lab.evaluation.experiment import check_arms, count_decodes, evaluate
 from latent_scout.lab.evaluation.subject import Subject
 from latent_scout.lab.evaluation.tables import LEGEND, Result, report
 from latent_scout.lab.evaluation.trial import Plan
 from latent_scout.lab.local_server import LocalServer
-from latent_scout_client import Study
+from latent_scout_client import Client, Study
 
 _TABLE_WIDTH = 100  # where no terminal sets one
 # The fields of a Plan: their least and greatest values, and their meaning.
@@ -70,10 +70,16 @@ def temporary_server(**settings: int) -> Iterator[LocalServer]:
         yield stack.push(LocalServer(**settings)).start()
 
 
+def arms_of(scout: Client, wanted: Sequence[str]) -> list[Arm]:
+    """The service knows which methods are installed."""
+    return chosen_arms(wanted, [method["name"] for method in scout.methods()])
+
+
 def compare_and_print(
     study: Study, subjects: Sequence[Subject], arms: Sequence[Arm], plan: Plan
 ) -> list[Result]:
     console = Console(width=None if sys.stdout.isatty() else _TABLE_WIDTH, highlight=False)
+    check_arms(study, subjects[0], arms)
     results: list[Result] = []
     for number, subject in enumerate(subjects, start=1):
         title = f"{subject.name} ({number} of {len(subjects)})"

@@ -1,122 +1,113 @@
 """How a study's coverage compares with a baseline's, and how many decodes that saves."""
 
-from collections.abc import Hashable, Mapping
-from typing import Any, TypeVar
+import math
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
-from latent_scout.coverage.contrast import Contrast
-from latent_scout.coverage.curves import Curve, common_k, known, mean_curve, shown_ks
+from latent_scout.coverage.contrast import Contrast, Means
+from latent_scout.coverage.curves import Curves, common_k, shown_ks
+from latent_scout.coverage.equal_total import at_equal_total
+from latent_scout.coverage.saving import headline, saving, verdict
+from latent_scout.coverage.student import estimate
 
-Prompt = TypeVar("Prompt", bound=Hashable)
-_ROUNDING = 1e-9
+SIDES = ("study", "baseline")
+_NO_FIGURES = dict.fromkeys(("test", "saving", "solved", "verdict"))
 
 
-def compare(
-    study: Mapping[Prompt, Curve], baseline: Mapping[Prompt, Curve], k: int | None = None
-) -> dict[str, Any]:
-    """Compare two groups of curves, keyed by prompt. `k` sets the budget of `test` and `saving`.
+def compare(study: Curves, baseline: Curves, k: int | None = None) -> dict[str, Any]:
+    """`k` sets the budget of `test` and `saving`.
 
-    Every figure comes from one fixed set of prompts, so none is a mean of survivors.
+    Every figure but `equal_total` is of one fixed set of prompts, which all reach the budget.
+    `stopped_early` says that so many were left out for being short that no interval would hold.
     """
-    groups = [{p: c for p, c in group.items() if len(c)} for group in (study, baseline)]
-    shared = [prompt for prompt in groups[0] if prompt in groups[1]]
+    whole = [study, baseline]
+    shared = _on_shared_prompts(whole)
     # Pairing leaves the other prompts out, which is a bad trade where few are shared.
-    smaller, larger = sorted(map(len, groups))
-    paired = len(shared) >= max(min(2, larger), smaller / 2) > 0
-    prompts = [shared, shared] if paired else [list(group) for group in groups]
-    budgets = [
-        common_k([group[p] for p in own]) for group, own in zip(groups, prompts, strict=True)
-    ]
-    if k is not None:
-        budgets[0] = k
-    prompts = [
-        [p for p in own if len(group[p]) >= budget]
-        for group, own, budget in zip(groups, prompts, budgets, strict=True)
-    ]
+    smaller, larger = sorted(len(side.distinct_prompts) for side in whole)
+    paired = len(shared[0].distinct_prompts) >= max(min(2, larger), smaller / 2) > 0
+    sides = shared if paired else whole
+    budgets = k or common_k(sides[0].lengths), common_k(sides[1].lengths)
+    kept = [side.where(side.lengths >= cut) for side, cut in zip(sides, budgets, strict=True)]
+    stopped_early = any(map(_is_biased, sides, kept))
     if paired:
-        long_enough = set(prompts[1])
-        prompts = [[p for p in prompts[0] if p in long_enough]] * 2
-    own, other = (
-        np.array([group[p][:budget] for p in kept], dtype=float)
-        for group, kept, budget in zip(groups, prompts, budgets, strict=True)
-    )
-    result: dict[str, Any] = {
+        kept = _on_shared_prompts(kept)
+    result = {
         "paired": paired,
-        "sessions": {"study": len(own), "baseline": len(other)},
-        "left_out": {"study": len(groups[0]) - len(own), "baseline": len(groups[1]) - len(other)},
-        "curves": {"study": mean_curve(own), "baseline": mean_curve(other)},
+        "stopped_early": stopped_early,
+        "runs": both(len(np.unique(side.runs)) for side in kept),
+        "sessions": both(len(side.distinct_prompts) for side in kept),
+        "left_out": both(len(side) - len(own) for side, own in zip(whole, kept, strict=True)),
+        "equal_total": at_equal_total(sides[0], sides[1], paired) if all(sides) else None,
     }
-    if not len(own) or not len(other):
-        return result | {"test": None, "saving": None, "by_k": []}
-    return result | _figures(Contrast(own, other, paired), k)
+    if not all(kept):
+        return result | _NO_FIGURES | {"curves": both([[], []]), "by_k": []}
+    return result | _figures(kept[0], kept[1], budgets, paired, stopped_early, k)
 
 
-def _figures(contrast: Contrast, chosen_k: int | None) -> dict[str, Any]:
-    budgets = contrast.study.shape[1], contrast.baseline.shape[1]
-    ks = shown_ks(budgets[0], min(budgets))
-    means = contrast.study.mean(axis=0)
-    rows = [
+def both(values: Iterable[Any]) -> dict[str, Any]:
+    return dict(zip(SIDES, values, strict=True))
+
+
+def _on_shared_prompts(sides: list[Curves]) -> list[Curves]:
+    return [own.where(np.isin(own.prompts, other.prompts)) for own, other in (sides, sides[::-1])]
+
+
+def _is_biased(side: Curves, kept: Curves) -> bool:
+    """A prompt may have stopped because it was lucky. Leaving out m of n then shifts the mean by
+    up to about 2m/√n standard errors, which does no harm while m is under √n / 3."""
+    return len(side) - len(kept) > math.sqrt(len(side)) / 3
+
+
+def _figures(
+    study: Curves,
+    baseline: Curves,
+    budgets: tuple[int, int],
+    paired: bool,
+    biased: bool,
+    chosen_k: int | None,
+) -> dict[str, Any]:
+    tested, sides = min(budgets), (study, baseline)
+    ks, decodes = shown_ks(budgets[0], tested), list(range(1, budgets[1] + 1))
+    tables = study.at(ks), baseline.at(decodes)
+    own, other = map(Means, sides, tables)
+    contrast = Contrast(own, other, paired, biased)
+    rows: list[dict[str, Any]] = [
         {
             "k": k,
-            "coverage": float(means[k - 1]),
-            "difference": _difference(gaps[k - 1], margins[k - 1]) if k <= budgets[1] else None,
-            "saving": _saving(k, means[k - 1], gaps, margins),
+            "coverage": float(own.mean[i]),
+            "difference": contrast.difference(i, k - 1) if k <= tested else None,
+            "saving": saving(k, own.mean[i], np.array(decodes), gaps, margins),
         }
-        for k, gaps, margins in zip(ks, *contrast.gaps(ks), strict=True)
+        for i, (k, gaps, margins) in enumerate(
+            zip(ks, contrast.gaps, contrast.margins, strict=True)
+        )
     ]
-    tested = rows[ks.index(min(budgets))]
-    test = {
-        "name": "sign-flip" if contrast.paired else "Welch",
-        "k": tested["k"],
-        "difference": tested["difference"],
-        "p_value": contrast.p_value(min(budgets)),
-    }
-    saving = rows[-1]["saving"] if chosen_k else _headline(rows)
-    return {"test": test, "saving": saving, "by_k": rows}
-
-
-def _difference(gap: float, margin: float) -> dict[str, float | None]:
-    return {"mean": float(gap), "low": known(gap - margin), "high": known(gap + margin)}
-
-
-def _saving(k: int, coverage: float, gaps: np.ndarray, margins: np.ndarray) -> dict | None:
-    """The interval holds the baseline budgets whose coverage cannot be told from the study's."""
-    if coverage == 0:
-        return None
-    needed = _first_zero(coverage, gaps)
-    low = high = None
-    if np.isfinite(margins).all():
-        low = (_first_zero(coverage, gaps - margins) or len(gaps)) / k
-        high = _first_zero(coverage, gaps + margins)
+    test = contrast.test(ks.index(tested), tested - 1)
+    chosen = rows[-1]["saving"] if chosen_k else headline(rows)
+    own_solved, other_solved = (Means(side, side.at([tested]) > 0) for side in sides)
     return {
-        "k": k,
-        "coverage": float(coverage),
-        "baseline_decodes": needed or float(len(gaps)),
-        "value": (needed or len(gaps)) / k,
-        "lower_bound": needed is None,
-        "low": low,
-        "high": high and high / k,
+        "curves": both(map(_curve, (own, other), tables, (ks, decodes))),
+        "test": {"name": contrast.test_name, "k": tested, **test},
+        "saving": chosen,
+        "verdict": verdict(chosen, test["difference"]["mean"]),
+        "by_k": rows,
+        "solved": {
+            "k": tested,
+            **both(float(side.mean[0]) for side in (own_solved, other_solved)),
+            **Contrast(own_solved, other_solved, paired, biased).test(),
+        },
     }
 
 
-def _first_zero(start: float, gaps: np.ndarray) -> float | None:
-    """Where a line through `start` at 0 and `gaps` at 1, 2, … first reaches zero."""
-    line = np.concatenate([[start], gaps])
-    reached = np.flatnonzero(line <= _ROUNDING)
-    if not len(reached):
-        return None
-    after = int(reached[0])
-    return after - 1 + min(float(line[after - 1] / (line[after - 1] - line[after])), 1.0)
-
-
-def _headline(rows: list[dict[str, Any]]) -> dict[str, Any] | None:
-    """The saving at the last k that gained coverage and that the baseline matched.
-
-    The first lower bound takes its place where that says more.
-    """
-    before = [0.0] + [row["coverage"] for row in rows]
-    gains = [row["saving"] for row, was in zip(rows, before, strict=False) if row["coverage"] > was]
-    measured = [saving for saving in gains if not saving["lower_bound"]]
-    bounds = [saving for saving in gains if saving["lower_bound"]]
-    return max(measured[-1:] + bounds[:1], key=lambda saving: saving["value"], default=None)
+def _curve(means: Means, table: np.ndarray, ks: list[int]) -> list[dict[str, Any]]:
+    """Points as `mean_curve` gives them."""
+    shown, margins = set(shown_ks(ks[-1])), means.margins()
+    solved = np.minimum(means.curves.weights @ (table > 0), 1)
+    counted = {"sessions": len(means.by_prompt), "common": True}
+    return [
+        {"k": k, **estimate(means.mean[i], margins[i], 0), **counted, "solved": float(solved[i])}
+        for i, k in enumerate(ks)
+        if k in shown
+    ]

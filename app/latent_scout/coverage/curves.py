@@ -1,21 +1,89 @@
-"""Mean coverage across prompts. A prompt's curve has its distinct count after 1, 2, … labels."""
+"""Coverage curves. A session's curve has its number of distinct labels after 1, 2, … labels."""
 
-from collections.abc import Collection, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
-from scipy.special import stdtrit
 
-Curve = Sequence[int] | np.ndarray
+from latent_scout.coverage.student import estimate, margin, variance_of_mean
 
 _EVERY_K_UP_TO = 128
 _STEPS_A_DOUBLING = 16
 
 
-def common_k(curves: Collection[Curve]) -> int:
-    """The most labels that nine prompts in ten have. Past it, a mean is of the survivors alone."""
-    lengths = sorted(len(curve) for curve in curves if len(curve))
-    return lengths[len(lengths) // 10] if lengths else 0
+@dataclass(frozen=True)
+class Curves:
+    """The curves of one or more runs of a method. No curve is empty."""
+
+    values: np.ndarray  # every curve, end to end
+    # One entry for each curve:
+    starts: np.ndarray
+    lengths: np.ndarray
+    prompts: np.ndarray  # integers, equal for the same prompt
+    runs: np.ndarray  # integers, equal within a run
+    # The prompts of a run share their luck, as when a method learns, so they cannot show its error.
+    linked: bool
+
+    @classmethod
+    def of_run(
+        cls, values: np.ndarray, lengths: np.ndarray, prompts: np.ndarray, linked: bool
+    ) -> Self:
+        starts = lengths.cumsum() - lengths
+        return cls(values, starts, lengths, prompts, np.zeros_like(lengths), linked)
+
+    @classmethod
+    def by_prompt(cls, curves: Mapping[int, Any], linked: bool = False) -> Self:
+        lengths = np.array([len(curve) for curve in curves.values()], int)
+        values = np.concatenate([[], *curves.values()])
+        return cls.of_run(values, lengths, np.array(list(curves), int), linked)
+
+    @classmethod
+    def pooled(cls, runs: Sequence["Curves"], numbers: Sequence[int] | None = None) -> Self:
+        """Runs that are given the same number count as one."""
+        offsets = np.cumsum([0, *(len(run.values) for run in runs[:-1])])
+        return cls(
+            np.concatenate([run.values for run in runs]),
+            np.concatenate([run.starts + at for run, at in zip(runs, offsets, strict=True)]),
+            np.concatenate([run.lengths for run in runs]),
+            np.concatenate([run.prompts for run in runs]),
+            np.repeat(numbers or range(len(runs)), [len(run) for run in runs]),
+            any(run.linked for run in runs),
+        )
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def where(self, kept: np.ndarray) -> Self:
+        if kept.all():
+            return self
+        columns = ("starts", "lengths", "prompts", "runs")
+        return replace(self, **{name: getattr(self, name)[kept] for name in columns})
+
+    def at(self, ks: Sequence[int]) -> np.ndarray:
+        """Curves × ks. A curve that has ended keeps its last value."""
+        return self.values[self.starts[:, None] + np.minimum(ks, self.lengths[:, None]) - 1]
+
+    @cached_property
+    def by_prompts(self) -> Any:
+        """The distinct prompts in order, each curve's place among them, and their counts."""
+        return np.unique(self.prompts, return_inverse=True, return_counts=True)
+
+    @property
+    def distinct_prompts(self) -> np.ndarray:
+        return self.by_prompts[0]
+
+    @property
+    def weights(self) -> np.ndarray:
+        """Each curve's share in a mean that counts every prompt once."""
+        prompts, places, counts = self.by_prompts
+        return 1 / (len(prompts) * counts[places])
+
+
+def common_k(lengths: np.ndarray) -> int:
+    """The most labels that nine curves in ten have. Past it, a mean is of the survivors alone."""
+    return int(np.sort(lengths)[len(lengths) // 10]) if len(lengths) else 0
 
 
 def shown_ks(last: int, *also: int) -> list[int]:
@@ -29,37 +97,19 @@ def shown_ks(last: int, *also: int) -> list[int]:
     return sorted(k for k in ks if 0 < k <= last)
 
 
-def margin(variance_of_mean: Any, degrees_of_freedom: Any) -> np.ndarray:
-    """Half the width of Student's 95% interval; NaN without a degree of freedom."""
-    return stdtrit(degrees_of_freedom, 0.975) * np.sqrt(np.maximum(variance_of_mean, 0))
+def mean_curve(run: Curves) -> list[dict[str, Any]]:
+    """For each k: the mean over one run's curves that get that far, and its 95% interval.
 
-
-def known(value: float) -> float | None:
-    return float(value) if np.isfinite(value) else None
-
-
-def mean_curve(curves: Collection[Curve]) -> list[dict[str, Any]]:
-    """For each k: the mean over the prompts with at least k labels, and its 95% interval.
-
-    `low` and `high` are None for a single prompt. `common` is False past `common_k`.
+    `common` is False past `common_k`. `solved` is over all curves: one that ended early, solved,
+    is still solved.
     """
-    last, common = max(map(len, curves), default=0), common_k(curves)
-    counts, sums, squares = np.zeros((3, last))
-    for curve in curves:
-        values = np.asarray(curve, dtype=float)
-        counts[: len(values)] += 1
-        sums[: len(values)] += values
-        squares[: len(values)] += values**2
-    means = sums / counts
-    margins = margin((squares / counts - means**2) / np.maximum(counts - 1, 1), counts - 1)
-    return [
-        {
-            "k": k,
-            "mean": float(means[k - 1]),
-            "low": known(np.maximum(means[k - 1] - margins[k - 1], 0)),
-            "high": known(means[k - 1] + margins[k - 1]),
-            "sessions": int(counts[k - 1]),
-            "common": k <= common,
-        }
-        for k in shown_ks(last, common)
-    ]
+    common, points = common_k(run.lengths), []
+    for k in shown_ks(int(run.lengths.max(initial=0)), common):
+        column = run.at([k])[:, 0]
+        found = column[run.lengths >= k]
+        variance = variance_of_mean(found.var() * len(found), len(found))
+        half_width = np.nan if run.linked else float(margin(variance, len(found) - 1))
+        solved = int(np.count_nonzero(column)) / len(run)
+        counted = {"sessions": len(found), "common": k <= common, "solved": solved}
+        points.append({"k": k, **estimate(found.mean(), half_width, least=0), **counted})
+    return points

@@ -1,6 +1,5 @@
 """What a report needs from each session. Only sessions that have changed are read again."""
 
-import hashlib
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from latent_scout.log import replay
 from latent_scout.log.config import Config
 from latent_scout.log.round import Ledger
 from latent_scout.memory import SizedCache
+from latent_scout.sampling.stream import Stream
 from latent_scout.store import reads, report_reads
 from latent_scout.store.base import Database, chunks_by_size
 from latent_scout.store.schema import SessionRow, StudyRow
@@ -23,7 +23,8 @@ _SESSIONS_AT_ONCE, _SAMPLES_AT_ONCE = 64, 16_384
 class Digest(NamedTuple):
     """One round of one session."""
 
-    prompt: bytes | int  # a hash; a session with no prompt has its own key, and pairs with none
+    prompt: int  # a hash; a session with no prompt has its own key, and pairs with none
+    stream: int  # a hash of the seed and the prompt, which decide the draws
     round: int
     curve: np.ndarray
     counts: dict[str, int]
@@ -95,12 +96,14 @@ def _load(db: Database, places: list[replay.Place]) -> dict[int, Ledger]:
 
 
 def _digest(row: SessionRow, ledger: Ledger) -> Digest:
-    tally, strategies = ledger.tally, Config.from_json(row.config).strategies
+    config = Config.from_json(row.config)
+    tally, strategies = ledger.tally, config.strategies
     methods: Counter[str] = Counter()
     for batch in ledger.batches:
         methods[sys.intern(batch.method)] += batch.size
     return Digest(
-        row.key if row.prompt is None else hashlib.sha256(row.prompt.encode()).digest(),
+        row.key if row.prompt is None else Stream(0, row.prompt).key[0] >> 1,
+        Stream(config.seed, row.prompt or "").key[0] >> 1,
         ledger.number,
         np.array(tally.curve()[:LONGEST_CURVE], np.int32),
         tally.counts,

@@ -1,18 +1,17 @@
 """Reports and comparisons. Each is of one moment of the store, and kept until the study changes."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from latent_scout.coverage.comparison import compare
 from latent_scout.errors import NotFound
 from latent_scout.learning.models import Models
 from latent_scout.learning.window import Window, load_window
 from latent_scout.log.config import Config
 from latent_scout.memory import SizedCache
-from latent_scout.reports import verdict
+from latent_scout.reports.comparing import comparison
 from latent_scout.reports.digests import Digests
 from latent_scout.reports.survey import Survey, survey
 from latent_scout.sampling.guided import calibration, diagnose, label_directions
@@ -71,17 +70,20 @@ class Reports:
             "calibration": calibration(self._models.due(study).result().model),
         }
 
-    def comparison(self, db: Database, own: Side, other: Side, k: int | None) -> dict[str, Any]:
-        studies = _study(db, own.name, "study"), _study(db, other.name, "baseline")
-        first = self._survey(db, studies[0], own.round)
-        second = self._survey(db, studies[1], other.round)
+    def comparison(
+        self, db: Database, own: Sequence[Side], other: Sequence[Side], k: int | None
+    ) -> dict[str, Any]:
+        sides = [
+            {side.name: self._survey(db, _study(db, side.name, field), side.round) for side in runs}
+            for field, runs in (("study", own), ("baseline", other))
+        ]
 
         def make() -> tuple[dict[str, Any], int]:
-            return _comparison(
-                own.name, first.value, other.name, second.value, k
-            ), _COMPARISON_BYTES
+            study, baseline = ({name: run.value for name, run in side.items()} for side in sides)
+            return comparison(study, baseline, k), _COMPARISON_BYTES
 
-        return self._keep((own, other, k), (first.version, second.version), make).value
+        versions = tuple(run.version for side in sides for run in side.values())
+        return self._keep((tuple(own), tuple(other), k), versions, make).value
 
     def directions(self, db: Database, name: str) -> np.ndarray:
         return self._insight(db, _study(db, name, "study")).directions
@@ -130,12 +132,3 @@ def _study(db: Database, name: str, field: str) -> StudyRow:
     if study := reads.study(db, name):
         return study
     raise NotFound("there is no such study. GET /v1/studies lists them", field)
-
-
-def _comparison(
-    study: str, own: Survey, baseline: str, other: Survey, k: int | None
-) -> dict[str, Any]:
-    result = {"study": study, "baseline": baseline} | compare(own.curves, other.curves, k)
-    rates = {"study": own.figures["invalid_rate"], "baseline": other.figures["invalid_rate"]}
-    words = {"summary": verdict.summary(result), "notes": verdict.notes(result)}
-    return result | {"invalid_rate": rates} | words

@@ -7,15 +7,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from latent_scout.coverage.curves import common_k, mean_curve
+from latent_scout.coverage.curves import Curves, common_k, mean_curve
 from latent_scout.coverage.frequencies import MOST_TRACKED, Frequencies
 from latent_scout.reports.digests import LONGEST_CURVE, Digest
+from latent_scout.reports.verdict import REPEAT_IT, WHY_LINKED
+from latent_scout.sampling.methods import METHODS
 
 LABELS_LISTED = 100
 
 
 class Survey(NamedTuple):
-    curves: dict[bytes | int, np.ndarray]  # by prompt, for the sessions that have labels
+    curves: Curves  # of the sessions that have labels
+    streams: np.ndarray  # of the same
     figures: dict[str, Any]
 
     @property
@@ -27,7 +30,7 @@ def survey(digests: Iterable[Digest]) -> Survey:
     curves, rounds, frequencies = {}, set(), Frequencies()
     methods: Counter[str] = Counter()
     labelled = invalid = failed = declared = longest = 0
-    to_full = []
+    to_full, streams = [], []
     for digest in digests:
         rounds.add(digest.round)
         for method, count in digest.methods.items():
@@ -36,6 +39,7 @@ def survey(digests: Iterable[Digest]) -> Survey:
         if not digest.labelled:
             continue
         curves[digest.prompt] = digest.curve
+        streams.append(digest.stream)
         frequencies.add(digest.counts)
         labelled += digest.labelled
         invalid += digest.invalid
@@ -45,7 +49,9 @@ def survey(digests: Iterable[Digest]) -> Survey:
             to_full.append(digest.samples_to_full)
 
     to_full.sort()
-    curve = mean_curve(curves.values())
+    learns = any(name not in METHODS or METHODS[name].learner for name in methods)
+    run = Curves.by_prompt(curves, linked=learns or len(set(streams)) < len(streams))
+    curve = mean_curve(run)
     for point in curve:
         point["fully_covered"] = _share(bisect_right(to_full, point["k"]), declared)
     labels = frequencies.top(LABELS_LISTED)
@@ -60,13 +66,17 @@ def survey(digests: Iterable[Digest]) -> Survey:
         "failed": failed,
         "invalid_rate": _share(invalid, labelled),
         "fully_covered": _share(len(to_full), declared),
+        "solved": curve[-1]["solved"] if curve else None,
         "methods": dict(methods.most_common()),
-        "common_k": common_k(curves.values()),
+        "common_k": common_k(run.lengths),
         "curve": curve,
         "distinct": frequencies.distinct,
         "labels": [row | {"share": row["count"] / labelled} for row in labels],
     }
-    return Survey(curves, figures | {"notes": _notes(figures, frequencies, longest)})
+    notes = _notes(figures, frequencies, longest)
+    if run and run.linked:
+        notes.append(f"The curve has no interval: this is one run, and {WHY_LINKED}. {REPEAT_IT}")
+    return Survey(run, np.array(streams, int), figures | {"notes": notes})
 
 
 def _share(part: int, whole: int) -> float | None:

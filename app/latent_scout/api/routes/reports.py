@@ -18,7 +18,10 @@ from latent_scout.reports.reports import Reports, Side, study_page
 from latent_scout.store.base import Database
 
 router = new_router("studies")
-StudyQuery = Annotated[fields.StudyName, Query()]
+Runs = Annotated[
+    list[fields.StudyName],
+    Query(max_length=32, description="A study. Repeat it for several runs of one method."),
+]
 ReportRound = Annotated[
     fields.Number | None, Query(description="Default: each session's latest round with labels.")
 ]
@@ -54,8 +57,8 @@ async def report_on_study(
 @router.get("/v1/compare", response_model=report_replies.Comparison)
 async def compare_studies(
     request: Request,
-    study: StudyQuery,
-    baseline: StudyQuery,
+    study: Runs,
+    baseline: Runs,
     k: Annotated[
         int | None, Query(ge=1, le=LONGEST_CURVE, description="The budget of `test` and `saving`.")
     ] = None,
@@ -63,8 +66,8 @@ async def compare_studies(
     baseline_round: Annotated[fields.Number | None, Query(description="Default: `round`.")] = None,
 ) -> Response:
     """How many decodes a study saves over a baseline, paired by prompt where they share prompts."""
-    own = Side(study, round)
-    other = Side(baseline, round if baseline_round is None else baseline_round)
+    own = [Side(name, round) for name in study]
+    other = [Side(name, round if baseline_round is None else baseline_round) for name in baseline]
     return await _in_turn(request, lambda reports, db: reports.comparison(db, own, other, k))
 
 

@@ -25,7 +25,7 @@ class StudyPage(Page):
 
 class Estimate(Reply):
     mean: float
-    low: float | None = Field(description="Of a 95% interval across prompts; null for one prompt.")
+    low: float | None = Field(description="Of a 95% interval; null where none would hold.")
     high: float | None
 
 
@@ -33,6 +33,7 @@ class CurvePoint(Estimate):
     k: int
     sessions: int = Field(description="Those with at least k labels, which the mean is over.")
     common: bool = Field(description="Whether nine sessions in ten have k labels.")
+    solved: float = Field(description="The share of prompts with a valid label by then.")
 
 
 class ReportPoint(CurvePoint):
@@ -66,6 +67,7 @@ class StudyReport(Reply):
     failed: int
     invalid_rate: float | None
     fully_covered: float | None = Field(description="A share of `declared_sessions`.")
+    solved: float | None = Field(description="The share of labelled sessions with a valid label.")
     methods: dict[str, int] = Field(description="The samples that each method issued.")
     common_k: int
     curve: list[ReportPoint]
@@ -82,7 +84,7 @@ class Both(Reply, Generic[T]):
 
 
 class Saving(Reply):
-    k: int
+    k: int | float
     coverage: float
     baseline_decodes: float
     value: float = Field(description="`baseline_decodes` ÷ k.")
@@ -91,11 +93,25 @@ class Saving(Reply):
     high: float | None = Field(description="Null where it lies past the baseline's last decode.")
 
 
-class DifferenceTest(Reply):
-    name: Literal["sign-flip", "Welch"]
-    k: int
+class Tested(Reply):
     difference: Estimate
-    p_value: float | None
+    p_value: float | None = Field(description="Two-sided; null where none would hold.")
+
+
+class DifferenceTest(Tested):
+    name: Literal["sign-flip", "Welch", "runs"]
+    k: int
+
+
+class Solved(Tested, Both[float]):
+    k: int
+
+
+class EqualTotal(Tested):
+    decodes: float = Field(description="The mean a prompt, on each side.")
+    sessions: Both[int]
+    coverage: Both[float]
+    saving: Saving | None
 
 
 class ComparisonPoint(Reply):
@@ -106,11 +122,18 @@ class ComparisonPoint(Reply):
 
 
 class Comparison(Reply):
-    study: str
+    study: str = Field(description="Several names are joined by commas.")
     baseline: str
+    studies: Both[list[str]]
+    runs: Both[int] = Field(description="Studies that share a seed count once.")
     paired: bool
-    sessions: Both[int]
+    sessions: Both[int] = Field(description="The prompts compared.")
     left_out: Both[int]
+    stopped_early: bool = Field(description="Too many are left out for an interval to hold.")
+    verdict: Literal["saving", "loss", "unclear"] | None
+    no_interval: str | None = Field(description="Why there is none, and how to get one.")
+    solved: Solved | None = Field(description="The share of prompts with a valid label by k.")
+    equal_total: EqualTotal | None = Field(description="Where prompts got unequal budgets.")
     curves: Both[list[CurvePoint]]
     test: DifferenceTest | None
     saving: Saving | None

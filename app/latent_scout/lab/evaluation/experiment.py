@@ -4,15 +4,14 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-
+from latent_scout.errors import InvalidInput
 from latent_scout.lab.evaluation.arms import Arm
 from latent_scout.lab.evaluation.reference import reference_curve
 from latent_scout.lab.evaluation.sources import ReplaySource, ServiceSource
 from latent_scout.lab.evaluation.subject import Subject
 from latent_scout.lab.evaluation.summary import summarise
 from latent_scout.lab.evaluation.trial import Advance, Plan, Trial, run_trial
-from latent_scout_client import Study
+from latent_scout_client import InvalidRequestError, Study
 
 _METHODS, _REFERENCE = "methods", "long iid run"  # the stages of a run
 
@@ -23,6 +22,17 @@ def count_decodes(subject: Subject, arms: Sequence[Arm], plan: Plan) -> dict[str
         _METHODS: len(arms) * plan.budget * sum(map(len, groups)),
         _REFERENCE: plan.reference * len(set().union(*groups)),
     }
+
+
+def check_arms(study: Study, subject: Subject, arms: Sequence[Arm]) -> None:
+    """One draw with each, so that a wrong parameter shows before any decode is paid for."""
+    for arm in arms:
+        if arm.params:
+            try:
+                ServiceSource(study, subject, arm, 0).draw(subject.prompts[:1], 0, 1)
+            except InvalidRequestError as error:
+                raise InvalidInput(f"{arm.name}: {error}", "--methods") from None
+            study.delete()
 
 
 def evaluate(
@@ -43,8 +53,7 @@ def evaluate(
         for arm in arms
     }
     used = dict.fromkeys(prompt for _, prompts in repeats for prompt in prompts)
-    curves = {prompt: reference_curve(subject, prompt, plan, in_reference) for prompt in used}
-    reference = [np.mean([curves[prompt] for prompt in prompts], axis=0) for _, prompts in repeats]
+    reference = {prompt: reference_curve(subject, prompt, plan, in_reference) for prompt in used}
     return {
         "name": subject.name,
         "dim": subject.dim,

@@ -9,15 +9,15 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-Result = Mapping[str, Any]  # one generator's, from `evaluate`
+from latent_scout.coverage.saving import verdict
 
-# The repeats share one long iid run, so their interval leaves out its own error.
-_CLEAR = 1.02
+Result = Mapping[str, Any]  # one generator's, from `evaluate`
 
 LEGEND = (
     "Found: distinct valid labels a prompt. Saving: the iid decodes that find as many, "
     "divided by the decodes used. All found: the share of prompts with every strategy. "
-    "Radius: the mean |u|. Invalid decodes are paid for; intervals are 95%, over the repeats."
+    "Solved: the share with any valid label. Radius: the mean |u|. "
+    "Invalid decodes are paid for; intervals are 95%, across whole runs."
 )
 
 
@@ -27,6 +27,8 @@ def saving_text(saving: Mapping[str, Any] | None) -> str:
     if saving["lower_bound"]:
         return f"> {math.floor(10 * saving['value']) / 10:g}×"
     places = 2 if saving["value"] < 2 else 1
+    if saving["low"] is None:  # a single prompt
+        return f"{saving['value']:.{places}f}×"
     high = "?" if saving["high"] is None else f"{saving['high']:.{places}f}"
     return f"{saving['value']:.{places}f}× ({saving['low']:.{places}f}–{high})"
 
@@ -40,20 +42,21 @@ def rows_of(result: Result) -> list[dict[str, str]]:
         row["Saving"] = saving_text(last["saving"])
         if last["fully_covered"]:
             row["All found"] = _estimate(last["fully_covered"], ".0f", 100, "%")
+        row["Solved"] = _estimate(last["solved"], ".0f", 100, "%")
         row["Invalid"] = _estimate(method["invalid"], ".0f", 100, "%")
         rows.append(row | {"Radius": _estimate(method["radius"], ".2f")})
     return rows
 
 
 def verdicts(result: Result) -> dict[str, list[str]]:
-    """The methods by whether their saving's interval is clearly above 1, below it, or neither."""
+    """The methods by whether their saving's interval is above 1, below it, or neither."""
     groups: dict[str, list[str]] = {"Better": [], "No clear difference": [], "Worse": []}
     for name, method in list(result["methods"].items())[1:]:
-        last = method["by_k"][-1]
-        if saving := last["saving"]:
-            is_better, is_worse = saving["low"] > _CLEAR, (saving["high"] or 1) < 1 / _CLEAR
-        else:  # it found nothing
-            is_better, is_worse = False, last["gain_over_iid"]["high"] < 0
+        saving, gain = (method["by_k"][-1][part] for part in ("saving", "gain_over_iid"))
+        if saving and saving["low"]:
+            is_better, is_worse = (verdict(saving, 0) == side for side in ("saving", "loss"))
+        else:  # it found nothing, or there is one prompt
+            is_better, is_worse = gain["low"] > 0, gain["high"] < 0
         groups["Better" if is_better else "Worse" if is_worse else "No clear difference"] += [name]
     return groups
 
@@ -64,7 +67,7 @@ def report(result: Result) -> Group:
     for column in rows[0]:
         table.add_column(column, justify="left" if column == "Method" else "right", overflow="fold")
     for row in rows:
-        table.add_row(*row.values())
+        table.add_row(*map(Text, row.values()))
     budget = result["methods"]["iid"]["by_k"][-1]["k"]
     strategies = f", {len(result['strategies'])} strategies" if result["strategies"] else ""
     title = f"{result['name']}: d={result['dim']}{strategies}, {budget} decodes a prompt"
@@ -81,7 +84,7 @@ def _notes(result: Result) -> list[str]:
             owners.setdefault(note, []).append(name)
     notes = [f"{', '.join(names)}: {note}" for note, names in owners.items()]
     savings = [method["by_k"][-1]["saving"] for method in result["methods"].values()]
-    if any(saving and saving["high"] is None for saving in savings):
+    if any(saving and saving["low"] and not saving["high"] for saving in savings):
         notes.append("> and ?: iid had not clearly caught up where its curve ends or levels off.")
     return notes
 

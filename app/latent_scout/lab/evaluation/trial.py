@@ -38,13 +38,21 @@ class Plan:
 
 @dataclass(frozen=True)
 class Trial:
-    """Means over the prompts. Entry k − 1 of an array is the state after k decodes."""
+    """Entry k − 1 of an array is the state after k decodes."""
 
-    distinct: np.ndarray
-    fully_covered: np.ndarray | None  # None without declared strategies
+    curves: dict[str, np.ndarray]  # each prompt's distinct labels
+    fully_covered: np.ndarray | None  # a share of the prompts; None without declared strategies
     invalid: float
     radius: float  # |u| under the generator's own router
     notes: Sequence[str]
+
+    @property
+    def distinct(self) -> np.ndarray:
+        return np.mean(list(self.curves.values()), axis=0)
+
+    @property
+    def solved(self) -> np.ndarray:
+        return np.mean([curve > 0 for curve in self.curves.values()], axis=0)
 
 
 def run_trial(
@@ -65,7 +73,7 @@ def run_trial(
             advance(n * len(group))
     tallies = [_tally(row) for row in labels.values()]
     return Trial(
-        distinct=np.mean([tally.curve() for tally in tallies], axis=0),
+        curves={p: np.array(tally.curve()) for p, tally in zip(labels, tallies, strict=True)},
         fully_covered=_fully_covered(tallies, subject.strategies, plan.budget),
         invalid=float(np.mean([tally.invalid for tally in tallies])) / plan.budget,
         radius=float(np.mean(radii)),
