@@ -11,7 +11,10 @@ from latent_scout.reports.exporting import COLUMNS, Row
 
 _CHUNK_BYTES = 2**18
 # What a spreadsheet would run. A negative number is only a number.
-_is_formula = re.compile(r"(?!-[0-9.]+\Z)(\s*[-=+@－＝＋＠]|[\t\r\n])").match
+_SIGN = "[-=+@－＝＋＠]"
+_is_formula = re.compile(rf"(?!-[0-9.]+\Z)(\s*{_SIGN}|[\t\r\n])").match
+# Where ";" or a tab separates, our quotes protect nothing: a cell can start inside the text.
+_INNER_FORMULA = re.compile(rf'[;\t\r\n](?:[^\S\t\r\n]|")*+(?={_SIGN})')
 
 
 class Format(NamedTuple):
@@ -56,9 +59,10 @@ def _cell(value: Any) -> bytes:
     if type(value) is int:
         return b"%d" % value
     if type(value) is str:
-        text = ("'" + value if _is_formula(value) else value).encode()
+        guarded = _INNER_FORMULA.sub(r"\g<0>'", value)
+        text = ("'" + guarded if _is_formula(guarded) else guarded).encode()
     else:
-        text = _json(value)
+        text = _json(value).replace(b";", rb"\u003b")  # the same JSON, with no separator in it
     return b'"%b"' % text.replace(b'"', b'""')
 
 

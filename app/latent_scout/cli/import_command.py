@@ -1,6 +1,7 @@
 """`latent-scout import`."""
 
 import argparse
+import warnings
 from contextlib import closing
 from pathlib import Path
 
@@ -31,10 +32,17 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _into_study(args: argparse.Namespace) -> str:
-    with connect(args.url, args.store, create=True) as scout:
+    with connect(args.url, args.store, create=True) as scout, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "These columns")  # they are printed below
         counts = scout.study(args.study).import_file(args.file, overwrite=args.overwrite)
-    added, present = counts["added"], counts["present"]
-    return f"Added {added:,} samples to {args.study}, and skipped {present:,} that it had already"
+    said = (
+        f"Added {counts['added']:,} samples to {args.study}. It had {counts['present']:,} already"
+    )
+    if "overwritten" in counts:
+        said += f", and {counts['overwritten']:,} of those were overwritten"
+    if "ignored_columns" in counts:
+        said += f"\nThese columns were not imported: {', '.join(counts['ignored_columns'])}"
+    return said
 
 
 def _into_store(args: argparse.Namespace) -> str:
