@@ -6,9 +6,9 @@ from latent_scout_client import Client
 
 LABELS = [
     *("NA", "3", "007", "1e3", "True", "null", "-1", "3.0", '["a"]', "'quoted", "递归"),
-    *('two\nlines, "quoted"', "=1+1", "@SUM(A1)", "-2+3", "+x", ["a", "=b"], None),
+    *('two\nlines, "quoted"', "=1+1", "@SUM(A1);=A2", "-2+3", "+x", ["a", "=b"], None),
 ]
-PROMPTS = ["007", "NA", "", "=HYPERLINK(1)", "\t写一个函数\r\n排序; a,b "]
+PROMPTS = ["007", "NA", "", "=HYPERLINK(1)", '\t写一个函数\r\n- 排序;=1+1;"@a,b ']
 
 
 @pytest.fixture

@@ -50,7 +50,10 @@ def test_pandas_defaults_keep_every_label_apart(local, study, fill, awkward_labe
 def test_no_csv_cell_is_a_formula(local, sqlite_server, study, fill):
     fill(local, study)
     reply = httpx.get(f"{sqlite_server.url}/v1/studies/{study}/export?format=csv", verify=False)
-    cells = {cell for row in csv.reader(io.StringIO(reply.text, newline="")) for cell in row}
+    for separator in ";\t,":  # a spreadsheet takes the one of its language, whatever the file has
+        rows = csv.reader(io.StringIO(reply.text, newline=""), delimiter=separator)
+        cells = {cell for row in rows for cell in row}
+        assert {cell for cell in cells if cell.lstrip(' "').startswith(tuple("=+-@"))} <= {"-1"}
     assert {cell for cell in cells if cell.startswith(tuple("=+-@\t\r"))} == {"-1"}
     assert cells >= {"'=1+1", "'=HYPERLINK(1)", "'=w", "007", "NA", "递归", 'two\nlines, "quoted"'}
 

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 
 import httpx
 import numpy as np
@@ -126,6 +127,36 @@ def test_files_that_pandas_saved_again(local, study, exported, rows_of, tmp_path
         assert copy.import_file(exported[0])["added"] == 0
 
 
+def test_files_that_an_editor_saved_again(local, study, rows_of, tmp_path):
+    session = local.session("p", study=study, mu=[0], std=[1], seed=1, method="kernel_sir")
+    session.label(session.next(2, worker=4), [3, "b"])
+    session.set_router([1], std=[1])
+    (source := local.study(study)).export(path := tmp_path / "study.csv")
+    table, expected = pd.read_csv(path), rows_of(source)
+    lines = (tmp_path / "rows.jsonl").read_text().splitlines()
+    floats = [json.loads(line.replace('"3"', "3"), parse_int=float) for line in lines]
+    for index, text in enumerate(
+        [
+            "sep=;\r\n" + table.to_csv(sep=";", index=False),
+            "Samples, by session\n,,\n\n" + table.to_csv(index=False) + " , ,\n",
+            "[draft] Samples\n" + "\n".join(lines),
+            json.dumps(list(map(json.loads, lines)), indent=2),
+            "\n".join(map(json.dumps, floats)),
+        ]
+    ):
+        path.write_text(text)
+        assert (copy := local.study(f"{study}-{index}")).import_file(path)["added"] == 2
+        assert rows_of(copy) == expected
+
+
+def test_columns_that_are_not_imported_are_reported(local, sqlite_server, study, exported, command):
+    pd.read_csv(path := exported[1]).assign(Notes="mine", unused=None).to_csv(path)
+    with pytest.warns(UserWarning, match="not imported: notes$"):
+        assert local.study(study).import_file(path)["ignored_columns"] == ["notes"]
+    printed = command("import", path, "--study", study, "--url", sqlite_server.url)
+    assert "not imported: notes" in printed
+
+
 def test_a_file_that_is_cut_or_spoiled_changes_nothing(local, study, exported, tmp_path):
     lines, text = exported[0].read_bytes().splitlines(keepends=True), exported[1].read_bytes()
     table = pd.read_csv(exported[1])
@@ -137,7 +168,13 @@ def test_a_file_that_is_cut_or_spoiled_changes_nothing(local, study, exported, t
         (text[:-200], "cut short"),
         (b"", "no samples"),
         (text.decode().encode("utf-16"), "not UTF-8"),
-        (table.to_json(orient="records").encode(), "Save it as JSON Lines"),
+        (table.to_json(orient="records").encode()[:-1], "not one whole JSON array"),
+        (table.to_json().encode(), 'orient="records"'),
+        (text.partition(b"\n")[2], "column names"),
+        (b'"' + text.decode("utf-8-sig").replace("\r", '"\r', 1).encode(), "another separator"),
+        (pd.concat([table, table["labels"]], axis=1), "labels twice"),
+        (table.assign(label=table["label"].replace("late", "Late")), "label differs"),
+        (re.sub(rb'("seed":\d+)', rb"\1.0", b"".join(lines)), "seed was saved as .* lost digits"),
         (table.drop(columns="u"), "lacks the columns u"),
         (table.assign(label="edited"), "label differs"),
         (table.assign(status="pending"), "status must be"),

@@ -3,6 +3,7 @@
 import binascii
 import json
 from collections.abc import Iterable, Mapping, Set
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -52,25 +53,32 @@ def from_raw(content: bytes) -> dict[str, Any]:
 def to_json(body: dict[str, Any]) -> bytes:
     """Fields that are None are left out."""
     stated = {name: value for name, value in body.items() if value is not None}
-    return json.dumps(stated, default=plain, separators=(",", ":")).encode()
+    return _encode(stated).encode()
 
 
 def in_order(values: Any, field: str) -> list[Any]:
     """A column or a table whose positions mean something, as a list."""
-    if isinstance(values, str | bytes | Mapping | Set) or not isinstance(values, Iterable):
+    if type(values) is list:
+        return values
+    has_order = isinstance(values, Iterable) and not isinstance(values, str | bytes | Mapping | Set)
+    if not has_order or not isinstance(ordered := plain(values), list):
         raise InvalidRequestError(
             f"{field}: must be a sequence in the draw's order, not a {type(values).__name__}",
             field=field,
         )
-    return plain(values)
+    return ordered
 
 
 def plain(value: Any) -> Any:
     """The list, dict or number that stands for a value that JSON does not know."""
-    if hasattr(value, "to_numpy"):  # a data frame would iterate over its column names
-        value = value.to_numpy()
-    if hasattr(value, "tolist"):  # arrays, tensors and their scalars
+    if isinstance(value, Enum):
+        return value.value
+    if hasattr(value, "tolist"):  # arrays, tensors, pandas' columns, and their scalars
         return value.tolist()
+    if hasattr(value, "itertuples"):  # as one array, a table's columns would share a dtype
+        return list(value.itertuples(index=False, name=None))
+    if hasattr(value, "to_numpy"):  # other tables, which would iterate over their columns
+        return value.to_numpy().tolist()
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, Iterable) and not isinstance(value, bytes | bytearray):
@@ -78,6 +86,9 @@ def plain(value: Any) -> Any:
     raise InvalidRequestError(
         f"A {type(value).__name__} cannot be sent. Labels are strings, integers, lists or None"
     )
+
+
+_encode = json.JSONEncoder(default=plain, separators=(",", ":")).encode
 
 
 def _numeric(value: Any) -> Any:

@@ -1,6 +1,5 @@
 """The two clients."""
 
-import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar, Generic, TypeVar
 from urllib.parse import quote
@@ -8,7 +7,10 @@ from urllib.parse import quote
 import httpx
 
 from latent_scout_client._arrays import ArrayLike
-from latent_scout_client._plans import Connection, Plan, awaitable, blocking
+from latent_scout_client._connection import Connection
+from latent_scout_client._labels import strategies_of
+from latent_scout_client._plans import Plan, awaitable, blocking
+from latent_scout_client._pools import Pools
 from latent_scout_client._results import Credit, build
 from latent_scout_client._session import AsyncSession, Session, router_fields
 from latent_scout_client._study import AsyncStudy, Study
@@ -36,12 +38,9 @@ class ClientPlans(Generic[SessionT, StudyT]):
         A call that gets no answer within `timeout` seconds, or finds the server busy, is retried
         for up to `retry_for` seconds. Other options, such as `verify`, go to httpx.
         """
-        key = (os.environ.get("LATENT_SCOUT_API_KEY", "") if api_key is None else api_key).strip()
         limits = httpx.Timeout(timeout, connect=min(timeout, 5.0))
-        http = self._http_kind(base_url=url, timeout=limits, **httpx_options)
-        if key:
-            http.headers["Authorization"] = f"Bearer {key}"
-        self._connection = Connection(http, retry_for)
+        pools = Pools(self._http_kind, dict(base_url=url, timeout=limits, **httpx_options))
+        self._connection = Connection(pools, api_key, retry_for)
 
     def study(self, name: str) -> StudyT:
         """A handle, with no request: a study exists once it has a session."""
@@ -65,7 +64,7 @@ class ClientPlans(Generic[SessionT, StudyT]):
         """Open a prompt's session, or rejoin it. Give `mu` and one of the other four."""
         body = router_fields(mu, L, cov, std, logvar)
         body.update(prompt=prompt, study=study, method=method, params=params)
-        body.update(seed=seed, strategies=strategies)
+        body.update(seed=seed, strategies=strategies_of(strategies))
         reply = yield from self._connection.call("POST", "/v1/sessions", body)
         return self._session_kind(self._connection, reply)
 
@@ -126,7 +125,7 @@ _Async = ClientPlans[AsyncSession, AsyncStudy]
 
 
 class Client(_Sync):
-    """Talks to a latent-scout server. Threads may share one."""
+    """Talks to a latent-scout server. Threads and processes may share one."""
 
     _http_kind, _session_kind, _study_kind = httpx.Client, Session, Study
 
@@ -140,7 +139,7 @@ class Client(_Sync):
     credit = blocking(_Sync._credit)
 
     def close(self) -> None:
-        self._connection.http.close()
+        self._connection.pools.of_this_process().close()
 
     def __enter__(self) -> "Client":
         return self
@@ -164,7 +163,7 @@ class AsyncClient(_Async):
     credit = awaitable(_Async._credit)
 
     async def aclose(self) -> None:
-        await self._connection.http.aclose()
+        await (await self._connection.pools.of_this_loop()).aclose()
 
     async def __aenter__(self) -> "AsyncClient":
         return self

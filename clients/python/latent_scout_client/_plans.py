@@ -1,32 +1,25 @@
-"""Each call is written once, as a plan: a generator that yields requests and gets their replies.
+"""Each call is written once, as a plan: a generator that yields steps and gets their results.
 
 `blocking` and `awaitable` turn a plan into a method of the sync or of the async client.
 """
 
 import asyncio
 import functools
-import itertools
-import json
-import random
-import secrets
+import inspect
 import time
-from collections.abc import Callable, Coroutine, Generator
+from collections.abc import Awaitable, Callable, Coroutine, Generator
 from contextlib import aclosing, closing
 from typing import Any, BinaryIO, NamedTuple, ParamSpec, TypeVar
 
 import httpx
 
-from latent_scout_client._arrays import RAW, from_raw, to_json
-from latent_scout_client._errors import InvalidRequestError, ScoutError, TransportError, error_of
+from latent_scout_client._errors import InvalidRequestError
 
 P = ParamSpec("P")
 T = TypeVar("T")
-# A plan yields an httpx.Request to send, seconds to wait, a Download, or a slow function to call.
+# A step is an httpx.Request to send, a Download, seconds to wait, a slow function to call, or
+# something to await.
 Plan = Generator[Any, Any, T]
-
-_WORTH_A_RETRY = frozenset({408, 429, 502, 503, 504})
-_HOPELESS = (httpx.UnsupportedProtocol, httpx.LocalProtocolError)
-_LONGEST_PAUSE = 5.0
 
 
 class Download(NamedTuple):
@@ -36,86 +29,10 @@ class Download(NamedTuple):
     file: BinaryIO
 
 
-class Connection:
-    """What a client and its sessions and studies share."""
-
-    def __init__(self, http: Any, retry_for: float) -> None:
-        self.http = http  # an httpx.Client or an httpx.AsyncClient
-        self._retry_for = retry_for
-        self._has_answered = False
-        # httpx parses a URL and merges headers anew for each request, at a tenth of its cost.
-        self._url = functools.lru_cache(4096)(lambda path: http.build_request("GET", path).url)
-        http.headers["Accept"] = f"{RAW}, */*"
-        self._headers = http.headers.raw
-        self._extensions = {"timeout": http.timeout.as_dict()}
-
-    def call(
-        self, method: str, path: str, body: dict[str, Any] | None = None, **query: Any
-    ) -> Plan[Any]:
-        response = yield from self.send(method, path, body, **query)
-        if response.headers.get("content-type") == RAW:
-            return from_raw(response.content)
-        return response.json() if response.content else None
-
-    def send(
-        self,
-        method: str,
-        path: str,
-        body: dict[str, Any] | None = None,
-        into: BinaryIO | None = None,
-        **query: Any,
-    ) -> Plan[httpx.Response]:
-        """Send until there is an answer. One key goes with every try, so a write happens once."""
-        headers = self._headers
-        if method != "GET":
-            key = secrets.token_hex(16).encode()
-            headers = [*headers, (b"content-type", b"application/json"), (b"idempotency-key", key)]
-        try:
-            request = httpx.Request(
-                method,
-                self._url(path),
-                params=(json.loads(to_json(query)) or None) if query else None,
-                headers=headers,
-                content=None if body is None else to_json(body),
-                extensions=self._extensions,
-            )
-        except (httpx.InvalidURL, UnicodeEncodeError) as error:
-            raise InvalidRequestError(f"This cannot be sent in a URL: {error}") from None
-        first_failure = None
-        for attempt in itertools.count():
-            pause = 0.02 * 2 ** min(attempt, 10)
-            failure: ScoutError
-            try:
-                response = yield request if into is None else Download(request, into)
-            except httpx.TransportError as error:
-                failure = TransportError(f"No answer from {self.http.base_url}: {error!r}")
-                # A server that was never reached is more likely a wrong address than a restart.
-                is_absent = isinstance(error, httpx.ConnectError) and not self._has_answered
-                if isinstance(error, _HOPELESS) or (is_absent and attempt >= 7):
-                    raise failure from error
-            else:
-                self._has_answered = True
-                if response.is_success:
-                    break
-                failure = error_of(response)
-                if response.status_code not in _WORTH_A_RETRY:
-                    raise failure
-                asked = response.headers.get("retry-after", "")
-                pause = max(pause, int(asked) if asked.isdecimal() else 0)
-            first_failure = first_failure or time.monotonic()
-            if time.monotonic() - first_failure >= self._retry_for:
-                raise failure
-            yield min(pause, _LONGEST_PAUSE) * _jitter.uniform(1, 1.5)
-        return response
-
-
-_jitter = random.SystemRandom()  # the global generator is the experiment's, and must not move
-
-
 def blocking(plan_of: Callable[P, Plan[T]]) -> Callable[P, T]:
     @functools.wraps(plan_of)
     def method(*args: P.args, **kwargs: P.kwargs) -> T:
-        plan, http = plan_of(*args, **kwargs), _http_of(args[0])
+        plan, http = plan_of(*args, **kwargs), _pools_of(args[0]).of_this_process()
         try:
             step = next(plan)
             while True:
@@ -130,13 +47,13 @@ def blocking(plan_of: Callable[P, Plan[T]]) -> Callable[P, T]:
         finally:
             plan.close()
 
-    return method
+    return _public(method)
 
 
 def awaitable(plan_of: Callable[P, Plan[T]]) -> Callable[P, Coroutine[Any, Any, T]]:
     @functools.wraps(plan_of)
     async def method(*args: P.args, **kwargs: P.kwargs) -> T:
-        plan, http = plan_of(*args, **kwargs), _http_of(args[0])
+        plan, http = plan_of(*args, **kwargs), await _pools_of(args[0]).of_this_loop()
         try:
             step = next(plan)
             while True:
@@ -151,12 +68,18 @@ def awaitable(plan_of: Callable[P, Plan[T]]) -> Callable[P, Coroutine[Any, Any, 
         finally:
             plan.close()
 
-    return method
+    return _public(method)
 
 
 def _act(http: httpx.Client, step: Any) -> Any:
     if isinstance(step, httpx.Request):
         return http.send(step)
+    if isinstance(step, Awaitable):
+        if inspect.iscoroutine(step):
+            step.close()
+        raise InvalidRequestError(
+            "generate: is async, which needs an AsyncClient", field="generate"
+        )
     if not isinstance(step, Download):
         return step() if callable(step) else time.sleep(step)
     with closing(http.send(step.request, stream=True)) as response:
@@ -171,6 +94,8 @@ def _act(http: httpx.Client, step: Any) -> Any:
 async def _act_async(http: httpx.AsyncClient, step: Any) -> Any:
     if isinstance(step, httpx.Request):
         return await http.send(step)
+    if isinstance(step, Awaitable):
+        return await step
     if not isinstance(step, Download):
         return await (asyncio.to_thread(step) if callable(step) else asyncio.sleep(step))
     async with aclosing(await http.send(step.request, stream=True)) as response:
@@ -183,5 +108,11 @@ async def _act_async(http: httpx.AsyncClient, step: Any) -> Any:
     return response
 
 
-def _http_of(owner: Any) -> Any:
-    return owner._connection.http
+def _public(method: T) -> T:
+    """A bound method is pickled by its name, which must not lead to the plan."""
+    method.__name__ = method.__name__.lstrip("_")  # type: ignore[attr-defined]
+    return method
+
+
+def _pools_of(owner: Any) -> Any:
+    return owner._connection.pools

@@ -5,7 +5,9 @@ from typing import Any, Literal
 
 from latent_scout_client import _results
 from latent_scout_client._arrays import ArrayLike, in_order, pack
-from latent_scout_client._plans import Connection, Plan, awaitable, blocking
+from latent_scout_client._connection import Connection
+from latent_scout_client._labels import labels_of
+from latent_scout_client._plans import Plan, awaitable, blocking
 from latent_scout_client._results import Coverage, Credit, Draw, Sample, build
 
 Dtype = Literal["float64", "float32"]
@@ -68,7 +70,7 @@ class SessionPlans:
     ) -> Plan[Coverage]:
         """One label for each id; None is an invalid decode. `failed` ids were never decoded."""
         ordered = in_order(ids.ids if isinstance(ids, Draw) else ids, "ids")
-        body = {"ids": ordered, "labels": in_order(labels, "labels")}
+        body = {"ids": ordered, "labels": labels_of(labels)}
         options = {"failed": failed, "overwrite": overwrite}
         reply = yield from self._connection.call("POST", f"{self._path}/labels", body | options)
         return build(Coverage, reply)
@@ -100,7 +102,7 @@ class SessionPlans:
         self, z: ArrayLike, labels: Iterable[Any] | None = None, *, worker: str | int | None = None
     ) -> Plan[list[int]]:
         """Add latents that were drawn elsewhere, and get their ids."""
-        ordered = None if labels is None else in_order(labels, "labels")
+        ordered = None if labels is None else labels_of(labels)
         body = {"z": pack(z, "z"), "labels": ordered, "worker": worker}
         return (yield from self._connection.call("POST", f"{self._path}/samples", body))["ids"]
 

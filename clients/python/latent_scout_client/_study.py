@@ -1,5 +1,7 @@
 """The calls on one study."""
 
+import warnings
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
@@ -8,10 +10,12 @@ from urllib.parse import quote
 
 from latent_scout_client import _results
 from latent_scout_client._arrays import ArrayLike, in_order, plain
+from latent_scout_client._connection import Connection
 from latent_scout_client._errors import InvalidRequestError, TransportError
 from latent_scout_client._files import PathLike, whole_file
 from latent_scout_client._import_bodies import import_bodies
-from latent_scout_client._plans import Connection, Plan, awaitable, blocking
+from latent_scout_client._labels import labels_of, rows_of, strategies_of
+from latent_scout_client._plans import Plan, awaitable, blocking
 from latent_scout_client._results import BulkDraw, Coverage, build
 from latent_scout_client._session import Dtype, router_fields
 
@@ -51,7 +55,9 @@ class StudyPlans:
         prompts = in_order(prompts, "prompts")
         body = router_fields(mu, L, cov, std, logvar)
         body.update(prompts=prompts, n=n, round=round, method=method, params=params, seed=seed)
-        body.update(strategies=strategies, worker=worker, dtype=dtype, encoding="base64")
+        body.update(
+            strategies=strategies_of(strategies), worker=worker, dtype=dtype, encoding="base64"
+        )
         reply = yield from self._connection.call("POST", f"{self._path}/next", body)
         return _results.drawn(BulkDraw, reply, prompts=prompts)
 
@@ -64,7 +70,7 @@ class StudyPlans:
         overwrite: bool = False,
     ) -> Plan[list[Coverage]]:
         """B × n labels. `failed` has each prompt's undecoded ids, or is a B × n boolean mask."""
-        labels = [in_order(row, "labels") for row in in_order(labels, "labels")]
+        labels = [labels_of(row) for row in rows_of(labels, "labels")]
         body: dict[str, Any] = {"prompts": draw.prompts, "ids": draw.ids, "labels": labels}
         if failed is not None:
             body |= _without_failed(draw, labels, failed)
@@ -91,17 +97,23 @@ class StudyPlans:
             response = yield from self._connection.send("GET", route, into=file, format=form)
             return _rows_in(file, response.headers.get("x-total-rows"))
 
-    def _import_file(self, path: PathLike, *, overwrite: bool = False) -> Plan[dict[str, int]]:
+    def _import_file(self, path: PathLike, *, overwrite: bool = False) -> Plan[dict[str, Any]]:
         """Add an export to this study, and count the samples `added` and `present` already.
 
-        It can be run again after an interruption. `overwrite` replaces labels that differ.
+        It can be run again after an interruption. `overwrite` replaces labels that differ. Where
+        there are any, the result also has `overwritten` and `ignored_columns`.
         """
-        counts, bodies = {"added": 0, "present": 0}, import_bodies(path)
-        while parts := (yield partial(next, bodies, None)):
-            body = {"parts": parts, "overwrite": overwrite}
+        counts, unread = Counter(added=0, present=0), set[str]()
+        bodies = import_bodies(path, unread)
+        while body := (yield partial(next, bodies, None)):
+            body["overwrite"] = overwrite
             reply = yield from self._connection.call("POST", f"{self._path}/import", body)
-            counts = {name: count + reply[name] for name, count in counts.items()}
-        return counts
+            counts.update({name: count for name, count in reply.items() if count})
+        if not unread:
+            return dict(counts)
+        names = sorted(unread)
+        warnings.warn(f"These columns were not imported: {', '.join(names)}", stacklevel=3)
+        return {**counts, "ignored_columns": names}
 
     def _delete(self) -> Plan[None]:
         """Delete the study, with its sessions and what it has learned."""
