@@ -9,6 +9,7 @@ from collections.abc import Collection, Mapping
 from functools import lru_cache
 from typing import Any
 
+_LONGEST_NAME = 120
 _WORD = r"[^\W_]++(?:\+\+|#)?"
 _BETWEEN = r"(?:[^\S\r\n]|[-‐–_.,:&'’])+"
 _WORDS = rf"{_WORD}(?:{_BETWEEN}{_WORD})*+"
@@ -43,6 +44,8 @@ def suggested_relabel(groups: list[dict[str, Any]]) -> dict[str, str]:
 @lru_cache(maxsize=8192)
 def _plain(label: str) -> str:
     """What is left of a name without case, spacing and punctuation. Anything else stays whole."""
+    if len(label) > _LONGEST_NAME:
+        return f"\0{label}"
     quoted = _QUOTED.fullmatch(label)
     name = _ENDING.sub("", quoted[1] if quoted else label)
     return _SEPARATOR.sub("", name).casefold() if _NAME.fullmatch(name) else f"\0{label}"

@@ -1,6 +1,5 @@
 """What can be compared: the service's methods, with any parameters, and two controls."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -56,9 +55,8 @@ def _params(settings: str) -> dict[str, Any]:
     return params
 
 
-def _value(text: str) -> Any:
-    """A number however Python would write it, other JSON, or else the text itself."""
-    for read in (int, float, json.loads):
+def _value(text: str) -> int | float | str:
+    for read in (int, float):
         try:
             return read(text)
         except ValueError:
