@@ -1,9 +1,8 @@
 """docker/nginx.conf in front of two replicas. Only its addresses and folders are changed."""
 
 import shutil
-import socket
 import subprocess
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -18,16 +17,11 @@ from replicas.callers import (
     connect,
     draw_and_label,
     eventually,
+    is_listening,
     side_by_side,
 )
 
 CONFIGURATION = Path(__file__).parents[2] / "docker" / "nginx.conf"
-
-
-def is_listening(port):
-    with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
-        return True
-    return False
 
 
 @pytest.fixture

@@ -124,7 +124,7 @@ def test_a_failed_backup_harms_no_file(small_backup, command, tmp_path):
     source, older = tmp_path / "small.db", small_backup.read_bytes()
     with pytest.raises(SystemExit, match="the store itself"):
         command("export", "--store", source, "-o", source)
-    with pytest.raises(SystemExit, match="cannot read"):
+    with pytest.raises(SystemExit, match="not a database"):
         command("export", "--store", small_backup, "-o", source)
     with closing(sqlite3.connect(source)) as raw:
         raw.execute("DROP TABLE deleted_sessions")  # the last one that is read

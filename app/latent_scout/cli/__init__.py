@@ -17,6 +17,7 @@ COMMANDS = {
     "import": "read an export into a server or a store",
     "delete": "delete studies, by name",
     "prune": "delete studies that have been idle for a while",
+    "compact": "give a store's unused space back to the disk",
     "pgpse": "train parallel explorers with marginal coverage credit",
 }
 

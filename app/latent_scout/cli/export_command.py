@@ -9,8 +9,7 @@ from pathlib import Path
 
 from latent_scout.cli.remote import add_place_options, connect
 from latent_scout.errors import InvalidInput
-from latent_scout.store import backup
-from latent_scout.store.existing import open_existing_store
+from latent_scout.store import backup, open_existing_store
 from latent_scout_client import InvalidRequestError
 from latent_scout_client._files import whole_file
 

@@ -53,7 +53,7 @@ def _to_server(url: str) -> client.Client:
 
 
 def _to_store(location: str, create: bool) -> client.Client:
-    from latent_scout.store.existing import open_existing_store  # slow, and often not needed
+    from latent_scout.store import open_existing_store  # slow, and often not needed
 
     if not create:
         open_existing_store(location).close()

@@ -1,4 +1,4 @@
-"""Clear out deleted sessions' events and old receipts, in steps too short to hold up a draw."""
+"""Clear out deleted data and give its space back, in steps too short to hold up a draw."""
 
 import logging
 import threading
@@ -8,11 +8,10 @@ from collections.abc import Callable
 from latent_scout.engine.retries import KEPT_SECONDS
 from latent_scout.errors import Unavailable
 from latent_scout.store import Stale, Store, writes
-from latent_scout.store.base import Database
 
 _ROWS_A_STEP = 256
 _REST_SECONDS = 600
-_RETRY_SECONDS = 30
+_RETRY_SECONDS = 10
 log = logging.getLogger(__name__)
 
 
@@ -34,22 +33,26 @@ class Janitor:
 
     def _keep_tidy(self) -> None:
         while not self._closing.is_set():
-            rest = _REST_SECONDS
             try:
-                self._repeat(lambda db: writes.purge_deleted(db, _ROWS_A_STEP))
-                self._repeat(
-                    lambda db: writes.purge_receipts(db, time.time() - KEPT_SECONDS, _ROWS_A_STEP)
-                )
+                # After any work it looks again soon, since a reader may have kept some space.
+                rest = _RETRY_SECONDS if tidy(self._store, self._closing.wait) else _REST_SECONDS
             except (Unavailable, Stale) as error:
                 log.warning("Tidying the store is put off: %s", error)
                 rest = _RETRY_SECONDS
             self._wanted.wait(rest)
             self._wanted.clear()
 
-    def _repeat(self, step: Callable[[Database], bool]) -> None:
-        while True:
-            started = time.monotonic()
-            with self._store.write() as db:
-                more = step(db)
-            if not more or self._closing.wait(3 * (time.monotonic() - started)):
-                return
+
+def tidy(store: Store, rest: Callable[[float], bool] = lambda seconds: False) -> bool:
+    """Whether there was anything to do. It calls `rest` between steps, which may say to stop."""
+
+    def purge() -> bool:
+        with store.write() as db:
+            return writes.purge_deleted(db, _ROWS_A_STEP) or writes.purge_receipts(
+                db, time.time() - KEPT_SECONDS, _ROWS_A_STEP
+            )
+
+    has_worked, started = False, time.monotonic()
+    while (purge() or store.shrink()) and not rest(2 * (time.monotonic() - started)):
+        has_worked, started = True, time.monotonic()
+    return has_worked

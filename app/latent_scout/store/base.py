@@ -3,13 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from operator import length_hint
 from typing import Any, ClassVar, TypeVar
 
-from latent_scout.errors import Unavailable
+from latent_scout.errors import NotFound, Unavailable
 
 T = TypeVar("T")
 Row = tuple[Any, ...]
-_ROWS_A_STATEMENT = 256
 
 
 class Stale(Exception):
@@ -23,11 +23,17 @@ class Held(Unavailable):
         super().__init__("Another request is still changing this. The request can be retried")
 
 
+class NoStore(NotFound):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"there is no latent-scout store at {name}. Check it", "store")
+
+
 class Database(ABC):
     """One connection."""
 
     Error: type[Exception]  # what its driver raises
     TYPES: ClassVar[dict[str, str]]  # what it calls the column types in `migrations`
+    _STATEMENT: ClassVar[tuple[int, int | None]]  # about how many bytes, and at most how many rows
     _FIND = "SELECT {columns} FROM ({{values}}) AS wanted CROSS JOIN {table} WHERE {where}"
 
     @abstractmethod
@@ -50,16 +56,11 @@ class Database(ABC):
         """
 
     def query_values(self, sql: str, rows: Sequence[Row]) -> list[Row]:
-        """Run a statement whose `{values}` stands for the rows, a few hundred at a time.
+        """Run a statement whose `{values}` stands for the rows, many at a time.
 
         One statement for many rows also takes the GIL back once, instead of once a row.
         """
-        found: list[Row] = []
-        for chunk in chunks(rows, _ROWS_A_STATEMENT):
-            one = f"({','.join('?' * len(chunk[0]))})"
-            statement = sql.format(values="VALUES " + ",".join([one] * len(chunk)))
-            found += self.query(statement, [value for row in chunk for value in row])
-        return found
+        return [row for part in self._parts(rows) for row in self._query_part(sql, part)]
 
     def find(
         self, columns: str, table: str, where: str, wanted: Sequence[Row], tail: str = ""
@@ -71,6 +72,15 @@ class Database(ABC):
     def insert(self, table: str, rows: Sequence[Row]) -> None:
         """Add rows that have every column of the table, in order."""
         self.query_values(f"INSERT INTO {table} {{values}}", rows)
+
+    def _parts(self, rows: Sequence[Row]) -> Iterator[list[Row]]:
+        """A driver copies a statement's values, so they are bounded by their bytes too."""
+        return chunks_by_size(zip(rows, map(row_bytes, rows), strict=True), *self._STATEMENT)
+
+    def _query_part(self, sql: str, rows: Sequence[Row]) -> list[Row]:
+        one = f"({','.join('?' * len(rows[0]))})"
+        statement = sql.format(values="VALUES " + ",".join([one] * len(rows)))
+        return self.query(statement, [value for row in rows for value in row])
 
 
 class Store(ABC):
@@ -94,7 +104,24 @@ class Store(ABC):
         """
 
     @abstractmethod
+    def check_ready(self) -> None:
+        """Raise `Unavailable`, with the cause, unless it answers and its disk has room."""
+
+    @abstractmethod
+    def shrink(self) -> bool:
+        """Give a little unused space back to the disk, where that is cheap. False once done."""
+
+    @abstractmethod
+    def compact(self) -> None:
+        """Rewrite it with no unused space. Others wait meanwhile."""
+
+    @abstractmethod
     def close(self) -> None: ...
+
+
+def row_bytes(row: Row) -> int:
+    """Of its text and bytes, beside which its numbers are nothing."""
+    return sum(map(length_hint, row))
 
 
 def chunks(items: Sequence[Any], size: int) -> Iterator[Sequence[Any]]:

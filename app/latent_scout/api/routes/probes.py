@@ -7,7 +7,6 @@ from starlette.concurrency import run_in_threadpool
 
 from latent_scout.api import metrics
 from latent_scout.api.routing import new_router, service_of
-from latent_scout.store import Store
 
 router = new_router("service")
 
@@ -20,12 +19,12 @@ async def liveness() -> dict[str, str]:
 
 @router.get("/readyz")
 async def readiness(request: Request) -> dict[str, str]:
-    """The store answers. Otherwise, 503."""
+    """The store answers, and its disk has room. Otherwise, 503."""
     # Callers share one check, on a thread that long reports cannot take.
     state = request.app.state
     if not hasattr(state, "store_check") or state.store_check.done():
         state.store_check = asyncio.create_task(
-            run_in_threadpool(_check, service_of(request).store)
+            run_in_threadpool(service_of(request).store.check_ready)
         )
     await asyncio.shield(state.store_check)
     return {"status": "ready"}
@@ -35,8 +34,3 @@ async def readiness(request: Request) -> dict[str, str]:
 async def prometheus_metrics() -> Response:
     """Prometheus metrics, added up over this server's workers."""
     return Response(metrics.render(), media_type=metrics.MEDIA_TYPE)
-
-
-def _check(store: Store) -> None:
-    with store.read() as db:
-        db.query("SELECT version FROM store_format")

@@ -29,7 +29,7 @@ class Turnstile:
     """For one thread at a time. It only orders writers: SQLite's lock is what protects the data."""
 
     def __init__(self, path: Path) -> None:
-        self._file = path.open("ab")
+        self._file = path.with_name(f"{path.name}-lock").open("ab")
 
     def __enter__(self) -> None:
         keep_trying(self._try_to_enter, _TURNSTILE_SECONDS)

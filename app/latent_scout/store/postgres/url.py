@@ -1,4 +1,4 @@
-"""Read a postgresql:// URL. No message here repeats any part of it, since it holds a password."""
+"""Read a URL or a key=value string. No message here repeats it, since it may hold a password."""
 
 import re
 from typing import Any
@@ -23,10 +23,11 @@ def connection_options(url: str) -> dict[str, Any]:
         given = conninfo_to_dict(url)
     except (psycopg.Error, UnicodeError):
         given = None
-    # An unescaped @ or / moves the rest of a password into a part that errors do repeat.
+    # An unescaped @ or /, or a ; for a space, moves a password to where errors do repeat it.
     if (
         given is None
-        or "@" in f"{given.get('host')}{given.get('dbname')}"
+        or re.search("[@=]", f"{given.get('host')}{given.get('hostaddr')}{given.get('dbname')}")
+        or "=" in f"{given.get('user')}{given.get('service')}"
         or not re.fullmatch(r"[\d,]*", str(given.get("port", "")))
     ):
         raise InvalidInput(
