@@ -43,6 +43,12 @@ class Settings(BaseSettings):
     log_requests: bool = False
     slow_seconds: float = Field(2, gt=0)
 
+    @field_validator("port", mode="before")
+    @classmethod
+    def _is_not_a_link(cls, port: Any) -> Any:
+        """Kubernetes sets LATENT_SCOUT_PORT=tcp://… wherever a service is named latent-scout."""
+        return cls.model_fields["port"].default if str(port).startswith("tcp://") else port
+
     @field_validator("api_key", mode="before")
     @classmethod
     def _fits_a_header(cls, key: str | None) -> str | None:

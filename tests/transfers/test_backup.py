@@ -1,5 +1,7 @@
 import io
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 import httpx
@@ -131,4 +133,23 @@ def test_a_failed_backup_harms_no_file(small_backup, command, tmp_path):
     with pytest.raises(SystemExit, match="deleted_sessions"):
         command("export", "--store", source, "-o", small_backup)
     assert small_backup.read_bytes() == older
+    assert [file for file in tmp_path.iterdir() if "small.db" not in file.name] == [small_backup]
+
+
+@pytest.mark.parametrize(
+    "mishap",
+    ["signal.raise_signal(signal.SIGTERM)", "resource.setrlimit(resource.RLIMIT_FSIZE, (9, 9))"],
+)
+def test_a_backup_that_is_ended_or_has_no_room_leaves_no_partial_file(
+    small_backup, tmp_path, mishap
+):
+    script = f"""
+import resource, signal
+from latent_scout.cli import main
+from latent_scout.store import backup
+backup._wrapped = lambda value: {mishap}
+main(["export", "--store", "small.db", "-o", "new.jsonl"])
+"""
+    ended = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
+    assert ended.returncode and b"Traceback" not in ended.stderr
     assert [file for file in tmp_path.iterdir() if "small.db" not in file.name] == [small_backup]

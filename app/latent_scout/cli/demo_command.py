@@ -13,9 +13,9 @@ from latent_scout.cli.experiments import (
     checked_plan,
     compare_and_print,
     temporary_server,
-    unwind_on_signals,
 )
 from latent_scout.cli.remote import connect
+from latent_scout.cli.signals import unwind_on_signals
 from latent_scout.errors import InvalidInput, Unavailable
 from latent_scout.lab.evaluation.arms import (
     BASELINE,

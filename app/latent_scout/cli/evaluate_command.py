@@ -16,9 +16,9 @@ from latent_scout.cli.experiments import (
     checked_plan,
     compare_and_print,
     temporary_server,
-    unwind_on_signals,
 )
 from latent_scout.cli.remote import connect
+from latent_scout.cli.signals import unwind_on_signals
 from latent_scout.errors import InvalidInput
 from latent_scout.lab.evaluation.arms import DEFAULT_ARMS, EXTRA_ARMS
 from latent_scout.lab.evaluation.subject import Subject, import_subject

@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -51,14 +50,6 @@ def checked_plan(**options: int) -> Plan:
             f"must be at least twice --budget, {2 * plan.budget}, to show a saving", "--reference"
         )
     return plan
-
-
-def unwind_on_signals() -> None:
-    """Being told to end runs the same clean-up as Ctrl-C."""
-    for name in ("SIGTERM", "SIGHUP"):
-        number = getattr(signal, name, None)  # Windows has no SIGHUP
-        if number and signal.getsignal(number) != signal.SIG_IGN:  # as it is under nohup
-            signal.signal(number, lambda number, frame: sys.exit(128 + number))
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from latent_scout.cli.remote import add_place_options, connect
+from latent_scout.cli.signals import unwind_on_signals
 from latent_scout.errors import InvalidInput
 from latent_scout.store import backup, open_existing_store
 from latent_scout_client import InvalidRequestError
@@ -24,6 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    unwind_on_signals()  # or a job's time limit would leave a partial file
     output = None if args.output == "-" else args.output
     if args.study is None:
         if args.store is None:

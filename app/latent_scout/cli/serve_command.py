@@ -41,6 +41,7 @@ def run(args: argparse.Namespace) -> None:
     # Under load, BLAS's own threads fight ours. It reads these once, as NumPy is imported.
     for library in ("OMP", "OPENBLAS", "MKL"):
         os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+    from latent_scout.api.connections import most_requests
     from latent_scout.api.middleware.access import is_loopback
     from latent_scout.store import open_store
 
@@ -51,6 +52,8 @@ def run(args: argparse.Namespace) -> None:
         )
     for name in _OPTIONS:  # workers read their settings from the environment
         os.environ[ENV_PREFIX + name.upper()] = str(getattr(settings, name))
+    requests = min(settings.in_flight_requests, most_requests())
+    os.environ[f"{ENV_PREFIX}IN_FLIGHT_REQUESTS"] = str(requests)
     logs.configure(settings)
     # The port and the store are tried here, so that a bad one is one clear line.
     with _listen(settings) as listener:
@@ -115,6 +118,7 @@ def _serve(settings: Settings, listener: socket.socket) -> None:
         access_log=False,
         proxy_headers=False,
         server_header=False,
+        http="latent_scout.api.connections:BoundedProtocol",
         ws="none",
         timeout_keep_alive=75,  # longer than clients', so that they are the ones who close
         timeout_graceful_shutdown=settings.stop_seconds,

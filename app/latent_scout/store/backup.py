@@ -30,7 +30,7 @@ def back_up(store: Store, file: BinaryIO) -> Counter[str]:
         file.write(orjson.dumps({_MARK: version}) + b"\n")
         for table, key in tables(version).items():
             for row in db.stream(f"SELECT * FROM {table} ORDER BY {', '.join(key)}"):
-                line = orjson.dumps((table, *row), default=_wrapped)
+                line = orjson.dumps((table, *map(_wrapped, row)))
                 checksum.update(line)
                 file.writelines((line, b"\n"))
                 counts[table] += 1
@@ -111,8 +111,8 @@ def _last_line(checksum: str) -> bytes:
     return orjson.dumps({"sha256": checksum})
 
 
-def _wrapped(value: bytes) -> dict[str, str]:
-    return {"base64": pybase64.b64encode_as_string(value)}
+def _wrapped(value: Any) -> Any:
+    return {"base64": pybase64.b64encode_as_string(value)} if type(value) is bytes else value
 
 
 def _unwrapped(value: Any) -> Any:
