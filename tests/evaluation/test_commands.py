@@ -102,7 +102,7 @@ def test_evaluate_writes_results_that_the_docs_can_take(tmp_path, sqlite_server)
     publish.main([str(results), str(tmp_path)])
     text = page.read_text("utf-8")
     assert text.startswith("Before") and text.endswith("After\n") and "stale" not in text
-    assert f"| guided | {result['methods']['guided']['by_k'][-1]['coverage']['mean']:.2f}±" in text
+    assert f"| {result['methods']['guided']['by_k'][-1]['coverage']['mean']:.2f}±" in text
     assert (tmp_path / "images" / "saving.png").read_bytes().startswith(b"\x89PNG")
 
 

@@ -25,13 +25,18 @@ def write_results(folder: Path, plan: Plan, results: Sequence[Result]) -> None:
     document = {"plan": asdict(plan), "generators": results}
     (folder / "results.json").write_text(json.dumps(document, indent=1) + "\n")
     names = list(results[0]["methods"])
-    savings = _savings(results, names)
-    _write_figure(folder / "saving", savings_of(results, names), savings, _SAVING_COLUMNS)
+    _write_figure(folder / "saving", savings_of(results, names))
+    write_savings(folder / "saving.csv", results)
     for result in results:
         curves = _curves(result, names)
         points = [{"method": name, **point} for name in curves for point in curves[name]]
         stem = folder / re.sub(r"\W", "_", f"coverage_{result['name']}")
-        _write_figure(stem, coverage_of(result, names), points, _COVERAGE_COLUMNS)
+        _write_figure(stem, coverage_of(result, names))
+        _write_csv(stem.with_suffix(".csv"), points, _COVERAGE_COLUMNS)
+
+
+def write_savings(path: Path, results: Sequence[Result]) -> None:
+    _write_csv(path, _savings(results, results[0]["methods"]), _SAVING_COLUMNS)
 
 
 def save(chart: alt.TopLevelMixin, path: Path) -> None:
@@ -52,12 +57,13 @@ def savings_of(results: Sequence[Result], names: Collection[str]) -> alt.LayerCh
     return saving_figure(_savings(results, names), list(names))
 
 
-def _write_figure(
-    stem: Path, chart: alt.TopLevelMixin, rows: list[dict[str, Any]], columns: str
-) -> None:
+def _write_figure(stem: Path, chart: alt.TopLevelMixin) -> None:
     for suffix in (".png", ".svg", ".pdf"):
         save(chart, stem.with_suffix(suffix))
-    with stem.with_suffix(".csv").open("w", encoding="utf-8", newline="") as file:
+
+
+def _write_csv(path: Path, rows: list[dict[str, Any]], columns: str) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, columns.split(), extrasaction="ignore")
         writer.writeheader()
         writer.writerows(rows)

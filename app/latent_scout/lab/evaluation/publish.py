@@ -7,11 +7,12 @@ import argparse
 import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import altair as alt
 
-from latent_scout.lab.evaluation.arms import DEMO_DIM, DEMO_TASK, HEADLINE_ARMS
-from latent_scout.lab.evaluation.output import coverage_of, save, savings_of
+from latent_scout.lab.evaluation.arms import BASELINE, DEMO_DIM, DEMO_TASK, HEADLINE_ARMS
+from latent_scout.lab.evaluation.output import coverage_of, save, savings_of, write_savings
 from latent_scout.lab.evaluation.tables import Result, rows_of, saving_text, verdicts
 
 START, END = "<!-- results -->\n", "<!-- end of results -->\n"
@@ -32,41 +33,46 @@ def headline(results: Sequence[Result]) -> alt.HConcatChart:
 
 
 def results_markdown(results: Sequence[Result]) -> str:
-    budget = results[0]["methods"]["iid"]["by_k"][-1]["k"]
+    budget = results[0]["methods"][BASELINE]["by_k"][-1]["k"]
     sections = [
-        f"### The saving at {budget} decodes a prompt",
-        "Bold is the method that found most. The intervals are in the last section.",
-        _savings(results, budget),
-        f"### The saving at {budget // 4} decodes a prompt",
-        _savings(results, budget // 4),
-        f"### Where a method does not beat iid, at {budget} decodes",
-        _table(map(_losses, results)),
-        f"### Every figure, at {budget} decodes",
-        *(
-            f"<details><summary>{result['name']}</summary>\n\n{_table(rows_of(result))}\n\n</details>"
-            for result in results
+        f"### `guided`, at {budget} decodes a prompt",
+        _table(_guided(result, budget // 4) for result in results),
+        f"### Every method's saving, at {budget} decodes a prompt",
+        "Bold found most. ≈ cannot be told from `iid`, and ↓ is clearly worse. "
+        "[The intervals](images/saving.csv) are in a file.",
+        _table(
+            {"Method": method} | {result["name"]: _cell(result, method) for result in results}
+            for method in results[0]["methods"]
         ),
     ]
     return "\n\n".join(sections) + "\n"
 
 
-def _savings(results: Sequence[Result], k: int) -> str:
-    def cell(result: Result, method: str) -> str:
-        rows = {name: own["by_k"][k - 1] for name, own in result["methods"].items()}
-        text = saving_text(rows[method]["saving"]).split(" (")[0].rstrip("×")
-        best = max(rows, key=lambda name: rows[name]["coverage"]["mean"])
-        return f"**{text}**" if method == best else text
+def _guided(result: Result, early_k: int) -> dict[str, str]:
+    rows = {row["Method"]: row for row in rows_of(result)}
+    own, iid = rows["guided"], rows[BASELINE]
+    early = result["methods"]["guided"]["by_k"][early_k - 1]["saving"]
+    return {
+        "Generator": result["name"],
+        "Saving": own["Saving"],
+        f"Saving at {early_k}": _short(early),
+        "Found": own["Found"],
+        "Found by `iid`": iid["Found"],
+        "Invalid": own["Invalid"],
+        "Invalid by `iid`": iid["Invalid"],
+    }
 
-    return _table(
-        {"Method": method} | {result["name"]: cell(result, method) for result in results}
-        for method in results[0]["methods"]
-    )
+
+def _cell(result: Result, method: str) -> str:
+    rows = {name: own["by_k"][-1] for name, own in result["methods"].items()}
+    text, groups = _short(rows[method]["saving"]).rstrip("×"), verdicts(result)
+    text += "↓" * (method in groups["Worse"]) + "≈" * (method in groups["No clear difference"])
+    best = max(rows, key=lambda name: rows[name]["coverage"]["mean"])
+    return f"**{text}**" if method == best else text
 
 
-def _losses(result: Result) -> dict[str, str]:
-    groups = verdicts(result)
-    sides = ("Worse", "No clear difference")
-    return {"Generator": result["name"]} | {side: ", ".join(groups[side]) for side in sides}
+def _short(saving: dict[str, Any] | None) -> str:
+    return saving_text(saving).split(" (")[0]
 
 
 def _table(records: Iterable[dict[str, str]]) -> str:
@@ -91,6 +97,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     before, rest = page.read_text("utf-8").split(START)
     page.write_text(before + START + results_markdown(results) + END + rest.split(END)[1], "utf-8")
     save(headline(results), args.docs / "images" / "saving.png")
+    write_savings(args.docs / "images" / "saving.csv", results)
 
 
 if __name__ == "__main__":
