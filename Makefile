@@ -1,8 +1,12 @@
 # Each target sets up what it needs in .venv. Only Python 3.11 or later is assumed.
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := .venv/lowest
+QUICK := tests/api/test_sessions.py tests/api/test_bulk.py tests/client tests/release \
+	tests/sampling/test_reference_methods.py tests/views/test_figures.py \
+	tests/operations/test_serve.py tests/replicas/test_postgres_store.py
 
-.PHONY: demo run test lint bench
+.PHONY: demo run test test-lowest lint bench
 
 demo: .venv/.has-server
 	$(BIN)/latent-scout demo $(ARGS)
@@ -12,6 +16,10 @@ run: .venv/.has-server
 
 test: .venv/.has-test
 	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+
+# A quick part of the tests that uses every dependency, on the oldest versions that are declared.
+test-lowest: $(LOWEST)/.has-test
+	CLIENT_PACKAGES=$(abspath $(LOWEST)/client) $(LOWEST)/bin/pytest -n 2 --dist worksteal $(or $(ARGS),$(QUICK))
 
 lint: .venv/.has-test .venv/.has-lint
 	$(BIN)/ruff check .
@@ -31,4 +39,13 @@ $(BIN)/python:
 
 .venv/.has-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet -e '.[$*]'
+	touch $@
+
+# The client alone allows older versions than the server, so it gets a folder of its own.
+$(LOWEST)/.has-test: pyproject.toml clients/python/pyproject.toml
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(PYTHON) .ci/lowest.py pyproject.toml > $(LOWEST)/server.txt
+	$(PYTHON) .ci/lowest.py clients/python/pyproject.toml > $(LOWEST)/client.txt
+	$(LOWEST)/bin/pip install --quiet -r $(LOWEST)/server.txt -e . pandas psutil pytest pytest-xdist
+	$(LOWEST)/bin/pip install --quiet --no-warn-conflicts -r $(LOWEST)/client.txt --target $(LOWEST)/client
 	touch $@

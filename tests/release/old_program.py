@@ -1,4 +1,4 @@
-"""A program that follows the manual of release 0.1.0. Its arguments are a URL and a study."""
+"""A program that follows the manual of release 0.1.0. Arguments: URL STUDY CLIENT_FOLDER."""
 
 import sys
 
@@ -7,7 +7,7 @@ import numpy as np
 import latent_scout_client
 from latent_scout_client import Client, ConflictError, NotFoundError
 
-assert "client.zip" in latent_scout_client.__file__
+assert latent_scout_client.__file__.startswith(sys.argv[3])
 
 
 def raises(error, call, *arguments):
