@@ -1,1 +1,22 @@
-"""Picks a generator's next latent, so that fewer decodes find more strategies."""
+"""latent-scout: find more of a generator's strategies with fewer decodes."""
+
+from os import PathLike
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from latent_scout_client import Client
+
+__all__ = ["local"]
+
+
+def local(store: str | PathLike[str] | None = None) -> "Client":
+    """A `Client` whose calls run in this process, with no server and no port.
+
+    `store` is a SQLite file or a postgresql:// URL, which can be served later, or at the same
+    time. With none, nothing is kept once the client is closed.
+    """
+    # Not at the top: the server must set BLAS's threads before anything imports NumPy.
+    from latent_scout.in_process.transport import InProcessTransport
+    from latent_scout_client import Client
+
+    return Client("http://localhost", api_key="", transport=InProcessTransport(store))

@@ -5,6 +5,7 @@ class ScoutError(Exception):
     """The API answers with `status`; the command line prints the message and exits."""
 
     status = 500
+    kind = "about:blank"  # the problem's `type`
 
     def __init__(self, message: str, field: str | None = None) -> None:
         super().__init__(f"{field}: {message}" if field else message)
@@ -14,6 +15,12 @@ class ScoutError(Exception):
 
 class InvalidInput(ScoutError, ValueError):
     status = 422
+
+
+class TooMuchAtOnce(InvalidInput):
+    """Past a limit on one request. The client then splits it."""
+
+    kind = "urn:latent-scout:too-large"
 
 
 class NotFound(ScoutError):
@@ -26,6 +33,12 @@ class Conflict(ScoutError):
 
 class TooLarge(ScoutError):
     status = 413
+
+
+class MethodFailed(ScoutError):
+    """A sampling method raised an error, or returned something other than latents."""
+
+    status = 424
 
 
 class Unavailable(ScoutError):

@@ -1,36 +1,62 @@
-"""A cache with a budget in bytes."""
+"""Keep memory within budgets: that of caches, and that of the large requests in progress."""
 
-from collections import OrderedDict
-from typing import Any, Generic, TypeVar
+import threading
+from typing import Any, Self
 
-Key = TypeVar("Key")
-Item = TypeVar("Item")
+from cachetools import LRUCache
+
+from latent_scout.errors import Unavailable
+
+_SMALL_BYTES = 2**23  # bounded by the number of threads alone, so that no single draw queues
+_WAIT_SECONDS = 45
 
 
-class SizedCache(Generic[Key, Item]):
-    """Items have `nbytes`. The least recently used go first, and the newest always stays.
+def sized_cache(max_bytes: int) -> LRUCache[Any, Any]:
+    """For items that have `nbytes`. One that is larger than the budget stays, alone."""
+    return LRUCache(max_bytes, getsizeof=lambda item: min(item.nbytes, max_bytes))
 
-    Every request passes through one, so it is leaner than a general-purpose cache.
-    """
 
+class MemoryBudget:
     def __init__(self, max_bytes: int) -> None:
-        self._room = max_bytes
-        self._entries: OrderedDict[Key, tuple[Any, int]] = OrderedDict()
+        self._max_bytes, self._used = max_bytes, 0
+        self._queue = threading.Lock()  # so that a stream of smaller ones starves no large one
+        self._freed = threading.Condition()
 
-    def get(self, key: Key) -> Item | None:
-        if key not in self._entries:
-            return None
-        self._entries.move_to_end(key)
-        return self._entries[key][0]
+    def take(self, size: int, wait: bool) -> None:
+        """One request always fits, whatever its size."""
+        if not wait:
+            with self._freed:
+                self._used += size
+            return
+        with self._queue, self._freed:
+            if not self._freed.wait_for(lambda: self._has_room(size), _WAIT_SECONDS):
+                raise Unavailable("Other large requests hold the memory. It can be retried")
+            self._used += size
 
-    def pop(self, key: Key) -> Item | None:
-        item, size = self._entries.pop(key, (None, 0))
-        self._room += size
-        return item
+    def give_back(self, size: int) -> None:
+        with self._freed:
+            self._used -= size
+            self._freed.notify()
 
-    def __setitem__(self, key: Key, item: Any) -> None:
-        self.pop(key)
-        self._entries[key] = item, (size := item.nbytes)
-        self._room -= size
-        while self._room < 0 and len(self._entries) > 1:
-            self._room += self._entries.popitem(last=False)[1][1]
+    def _has_room(self, size: int) -> bool:
+        return not self._used or self._used + size <= self._max_bytes
+
+
+class Share:
+    """One request's part of the budget, until the `with` block ends."""
+
+    def __init__(self, budget: MemoryBudget) -> None:
+        self._budget, self._held = budget, 0
+
+    def grow_to(self, size: int, wait: bool) -> None:
+        """Only a request that holds nothing waits, so that no two wait for each other."""
+        if size > max(self._held, _SMALL_BYTES):
+            self._budget.take(size - self._held, wait and not self._held)
+            self._held = size
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self._held:
+            self._budget.give_back(self._held)

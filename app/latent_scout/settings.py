@@ -24,7 +24,7 @@ class Settings(BaseSettings):
     max_dim: PositiveInt = 16_384
     max_dense_dim: PositiveInt = 2_048
     max_body_bytes: PositiveInt = 64 * 2**20
-    max_session_samples: PositiveInt = 100_000
+    max_session_samples: PositiveInt = 100_000  # in one round
     max_round_values: PositiveInt = 2**24  # samples × d in one round of a session
     max_request_samples: PositiveInt = 2**18
     max_request_values: PositiveInt = 2**24  # samples × d in one request
@@ -33,6 +33,7 @@ class Settings(BaseSettings):
 
     cache_bytes: PositiveInt = 96 * 2**20
     study_cache_bytes: PositiveInt = 128 * 2**20
+    work_bytes: PositiveInt = 600 * 2**20  # for the latents of large requests in progress
 
     in_flight_requests: PositiveInt = 1024
     in_flight_bytes: PositiveInt = 256 * 2**20

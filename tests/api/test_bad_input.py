@@ -157,7 +157,7 @@ def test_huge_requests_are_refused_and_memory_stays_flat(start_server):
             assert words in refused(http.post(target, json=body), 422)
         refused(http.post(url, content='{"n":' + "[" * 1000 + "]" * 1000 + "}"), 422)
         refused(http.post(url.replace("next", "labels"), json={"ids": [""] * 300_000}), 422)
-        assert "base64" in refused(http.post(url, content=b" " * 200 * 2**20), 413)
+        assert "fewer" in refused(http.post(url, content=b" " * 200 * 2**20), 413)
         refused(http.post(url, content=(b" " * 2**20 for _ in range(40))), 413)
         refused(http.post(url, content=b'{"n": [' + b"[]," * 4_000_000 + b"[]]}"), 413)
         assert psutil.Process(server.process.pid).memory_info().rss < before + 80 * 2**20

@@ -68,4 +68,5 @@ def test_a_step_holds_a_bounded_history_in_memory(start_server, store):
         labels = {"prompts": ["a", "b"], "ids": [[0], [0]], "labels": [["x"], ["y"]]}
         ok(http.post("/v1/studies/s/labels", json=labels))
         draw(http, paths[0], 60)
-        assert "fewer prompts" in refused(http.post("/v1/studies/s/labels", json=labels), 422)
+        assert "fewer prompts" in refused(step(http, "s", n=1), 422)
+        ok(http.post("/v1/studies/s/labels", json=labels))  # labelling loads no latents

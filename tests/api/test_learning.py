@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-from latent_scout.learning.window import load_window
-from latent_scout.sampling.guided import window_size
+from latent_scout.learning.window import load_window, window_size
 from latent_scout.store import open_store, reads
 from latent_scout_client import Client
 
@@ -58,7 +57,7 @@ def window(server, study):
     def load(stop=None, earlier=None):
         with store.snapshot() as db:
             row = reads.study(db, study)
-            return load_window(db, row, stop or row.labelled, earlier)
+            return load_window(db, row, stop or row.clock, earlier)
 
     yield load
     store.close()
@@ -72,11 +71,11 @@ def test_corrected_and_deleted_labels_stop_teaching(scout, study, window):
     a.label([2, 0, 1], ["a2", None, "a1"])
     before = window()
     assert before.labels == [("b0",), ("b1",), (), ("a1",), ("a2",)]
-    assert np.allclose(before.z[2:], first.z)
+    assert np.allclose(before.evidence().z[2:], first.z)
     a.label([1], ["fixed"], failed=[2], overwrite=True)
-    assert window(earlier=before).labels == [("b0",), ("b1",), (), ("fixed",)]
+    assert window(earlier=before).evidence().labels == [("b0",), ("b1",), (), ("fixed",)]
     b.delete()
-    assert window(earlier=before).labels == [(), ("fixed",)]
+    assert window(earlier=before).evidence().labels == [(), ("fixed",)]
 
 
 def test_a_window_is_the_last_labels_however_it_was_reached(scout, study, window):
@@ -90,5 +89,5 @@ def test_a_window_is_the_last_labels_however_it_was_reached(scout, study, window
     whole, stepwise = window(stop), window(stop, window(stop - 30, window(10)))
     expected = [(str(i),) for i in range(stop - window_size(dim), stop)]
     assert whole.labels == stepwise.labels == expected
-    assert np.array_equal(whole.z, stepwise.z)
-    assert np.array_equal(whole.z[-1], draw.z[-1, 3])
+    assert np.array_equal(whole.latents, stepwise.latents)
+    assert np.array_equal(whole.evidence().z[-1], draw.z[-1, 3])

@@ -18,11 +18,15 @@ log = logging.getLogger(__name__)
 
 
 def problem(
-    status: int, detail: str, field: str | None = None, headers: Mapping[str, str] | None = None
+    status: int,
+    detail: str,
+    field: str | None = None,
+    headers: Mapping[str, str] | None = None,
+    kind: str = ScoutError.kind,
 ) -> Json:
     title = HTTPStatus(status).phrase
     body = {
-        "type": "about:blank",
+        "type": kind,
         "title": title,
         "status": status,
         "detail": detail,
@@ -32,8 +36,8 @@ def problem(
     return Json(body, status, {**retry, **(headers or {})}, MEDIA_TYPE)
 
 
-def invalid(errors: Sequence[Mapping[str, Any]], skip: int = 0) -> InvalidInput:
-    """The first of pydantic's errors. `skip` drops leading parts of its location."""
+def _invalid(errors: Sequence[Mapping[str, Any]]) -> InvalidInput:
+    """The first of pydantic's errors."""
     # A misspelt field explains a missing one.
     error = next((e for e in errors if e["type"] == "extra_forbidden"), errors[0])
     cause = error.get("ctx", {}).get("error")
@@ -43,17 +47,17 @@ def invalid(errors: Sequence[Mapping[str, Any]], skip: int = 0) -> InvalidInput:
         message = "is not a field of this request. Check its spelling against /docs"
     else:
         message = error["msg"].removeprefix("Value error, ")
-    parts = (f"[{p}]" if type(p) is int else f".{p[:_LONGEST_NAME]}" for p in error["loc"][skip:])
+    parts = (f"[{p}]" if type(p) is int else f".{p[:_LONGEST_NAME]}" for p in error["loc"][1:])
     return InvalidInput(message, "".join(parts).removeprefix(".") or None)
 
 
 def problem_for(error: Exception) -> Json:
     if isinstance(error, RequestValidationError):
-        error = invalid(error.errors(), skip=1)
+        error = _invalid(error.errors())
     if isinstance(error, Unavailable):
         log.warning("%s (%s)", error, error.__cause__)
     if isinstance(error, ScoutError):
-        return problem(error.status, str(error), error.field)
+        return problem(error.status, str(error), error.field, kind=error.kind)
     if isinstance(error, HTTPException):
         return problem(error.status_code, error.detail, headers=error.headers)
     return problem(500, "The server failed unexpectedly. Its log has the cause")

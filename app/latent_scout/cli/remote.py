@@ -57,4 +57,4 @@ def _to_store(location: str, create: bool) -> client.Client:
 
     if not create:
         open_existing_store(location).close()
-    return latent_scout.local(location)  # type: ignore[attr-defined]
+    return latent_scout.local(location)

@@ -1,30 +1,25 @@
-"""A request's share of a transaction, and the ways in which it can ask to be run again."""
+"""What the engine is asked to do."""
 
-from collections.abc import Callable
-from concurrent.futures import Future
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Collection
+from typing import Any, Generic, NamedTuple, TypeVar
 
+from latent_scout.memory import Share
 
-class RunAlone(Exception):
-    """The job turns out too slow to share a transaction with others."""
+T = TypeVar("T")
 
 
-class WaitFor(Exception):
-    """The job needs a study's model that is still being fitted."""
-
-    def __init__(self, study_key: int, fit: Future) -> None:
-        self.study_key, self.fit = study_key, fit
+class Retry(NamedTuple):
+    key: bytes  # a hash of the route and the Idempotency-Key
+    fingerprint: bytes  # a hash of the body
 
 
-@dataclass(eq=False)
-class Job:
-    """`operation(work)` may run more than once; only the run that commits counts."""
+class Job(NamedTuple, Generic[T]):
+    """`step` and `reply` may run more than once. Only the run that commits counts."""
 
-    operation: Callable[[Any], Any]
-    session_ids: frozenset[str]
-    alone: bool = False
-    retry_key: bytes | None = None
-    awaited: dict[int, Future] = field(default_factory=dict)  # fits, by study key
-    result: Any = None
-    error: Exception | None = None
+    ids: Collection[str]  # of every session that it may read, change or open
+    step: Callable[[Any], Any]  # takes a `Work`; that of a write gives a list of `Outcome`
+    reply: Callable[[Any], T]  # runs while the sessions are held, and copies what could change
+    study: str | None = None  # where the request names it
+    needs_latents: bool = False  # for its reply
+    retry: Retry | None = None
+    share: Share | None = None  # of the memory, from a caller that holds on to a large reply

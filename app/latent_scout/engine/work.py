@@ -1,127 +1,167 @@
-"""What an operation sees of the store: its sessions, up to date, and the changes so far."""
+"""What a step sees of the store: its sessions, up to date, and its changes so far."""
 
-import time
-from collections.abc import Sequence
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple
 
+from latent_scout.engine import limits
 from latent_scout.engine.cache import SessionCache
-from latent_scout.engine.job import Job, RunAlone, WaitFor
-from latent_scout.errors import InvalidInput, NotFound
-from latent_scout.learning.models import NO_FIT, Fit, Models
+from latent_scout.engine.job import Job
+from latent_scout.errors import NotFound
+from latent_scout.learning.models import Fit, Models
 from latent_scout.log import replay
-from latent_scout.log.round import Round
+from latent_scout.log.describing import summarise
+from latent_scout.log.renames import Renames, renames_of
+from latent_scout.log.replay import Kind, Place
+from latent_scout.log.round import Ledger, Round
 from latent_scout.log.session import Session
+from latent_scout.memory import Share
+from latent_scout.sampling.base import Learner
 from latent_scout.settings import Settings
-from latent_scout.store import reads
+from latent_scout.store import Stale, reads
 from latent_scout.store.base import Database
-from latent_scout.store.schema import Event, StudyRow
-from latent_scout.store.writes import Changes, StudyChange
+from latent_scout.store.schema import Event, SessionRow, StudyRow
+from latent_scout.store.writes import Changes
 
-_SHARED_WORK = 5e7  # multiply-adds, a few milliseconds: what a job may make others wait for
-_ACTIVITY_SECONDS = 60  # how far a study's `updated` may lag behind its draws
+_BYTES_A_VALUE = 16  # a float64, and as much again for the copies on its way in and out
+
+
+class Outcome(NamedTuple):
+    """A round just after a write. The reply is made from this alone, as is a retry's."""
+
+    row: SessionRow
+    round: Any  # a `Round` after a draw or an opening, and otherwise a `Ledger` at least
+    detail: Any = None  # what the log does not hold, as a small JSON value
+
+    def summary(self) -> dict[str, Any]:
+        """After labelling, whose detail is `p_new`."""
+        summary = summarise(self.row, self.round)
+        summary["p_new"] = self.detail
+        return summary
 
 
 class Work:
+    """Its sessions are of one study, or of none."""
+
     def __init__(
         self,
-        db: Database,
-        jobs: Sequence[Job],
+        job: Job,
+        read: Callable[[], AbstractContextManager[Database]],
         cache: SessionCache,
         models: Models,
-        limits: Settings,
+        settings: Settings,
+        share: Share,
+        may_wait: bool = True,  # False while it holds the store's locks
     ) -> None:
-        self.db, self.models, self.limits = db, models, limits
-        self.job = jobs[0]
-        self.heads = reads.heads(db, frozenset().union(*(job.session_ids for job in jobs)))
-        # A cheap upper bound first, since the real figure takes a query.
-        most = sum((head.next_id + head.dim + 1) * head.dim for head in self.heads.values())
-        if self.job.alone and len(self.heads) > 1 and most > limits.max_request_history:
-            places = [(head.key, head.round) for head in self.heads.values()]
-            self.check_history(reads.round_values(db, places).total())
-        self.sessions, self._slow = cache.take(db, self.heads, quick=not self.job.alone)
-        self.receipts = reads.receipts(db, [job.retry_key for job in jobs if job.retry_key])
-        self.studies: dict[str, StudyRow | None] = {}
-        self.changes = Changes()
-        self.has_mutated = False  # by the current job; an error after that spoils the whole batch
+        self.read, self.models, self.settings = read, models, settings
+        self._share, self._may_wait = share, may_wait
+        self._renames: Renames | None = None
+        self._fits: dict[Learner, Fit] = {}
+        self.issued: Counter[str] = Counter()  # samples, by method
+        self.learners: dict[Learner, bool] = {}  # those it labels for, and whether draws use them
+        with read() as db:
+            heads = reads.heads(db, job.ids)
+            name = job.study or next((head.study for head in heads.values()), None)
+            study = None if name is None else reads.study(db, name)
+            own = {id: head for id, head in heads.items() if head.study == name}
+            if own and name is not None and study is None:
+                raise Stale  # it has just been deleted
+            relabels = study.relabels if study else 0
+            self.sessions = cache.take(db, own, relabels, lambda: renames_of(db, study))
+            self.receipt = job.retry and reads.receipt(db, job.retry.key)
+        self.changes = Changes({id: heads.get(id) for id in job.ids}, study)
 
-    def run(self, job: Job) -> Any:
-        self.job, self.has_mutated = job, False
-        if not self._slow.isdisjoint(job.session_ids):
-            raise RunAlone
-        return job.operation(self)
+    @property
+    def study(self) -> StudyRow | None:
+        return self.changes.study
 
-    def session(self, session_id: str) -> Session:
-        if session_id not in self.sessions:
+    @property
+    def renames(self) -> Renames:
+        if self._renames is None:
+            self._renames = {}
+            if self.study and self.study.relabels:
+                with self.read() as db:
+                    self._renames = renames_of(db, self.study)
+        return self._renames
+
+    def session(self, id: str) -> Session:
+        if id not in self.sessions:
             raise NotFound("There is no such session. Open one with POST /v1/sessions")
-        return self.sessions[session_id]
+        return self.sessions[id]
 
-    def study(self, name: str | None) -> StudyRow | None:
-        if name is None:
-            return None
-        if name not in self.studies:
-            self.studies[name] = reads.study(self.db, name)
-        return self.studies[name]
-
-    def round(self, session: Session, number: int | None) -> Round:
+    def ledger(self, session: Session, number: int | None) -> Ledger:
         """The current round for None. An earlier one is read from the store."""
         if number is None or number == session.current.number:
             return session.current
-        self.need_to_be_alone()
-        place = session.row.key, number
-        if found := replay.load_whole(self.db, Round, [place]):
-            return found[place]
-        raise NotFound(
-            f"there is no such round; the current one is {session.current.number}", "round"
-        )
+        if found := self.load(Ledger, [(session.row.key, number, reads.WHOLE_LOG)]):
+            return found[session.row.key, number]
+        current = session.current.number
+        raise NotFound(f"there is no such round; the current one is {current}", "round")
 
-    def due_fit(self, study_name: str | None) -> Fit:
-        """The model that a study's label count calls for."""
-        study = self.study(study_name)
-        if study is None:
-            return NO_FIT
-        # A job that has waited once goes on with that model, however far the study has moved.
-        fit = self.job.awaited.get(study.key) or self.models.due(study)
-        if not fit.done():
-            raise WaitFor(study.key, fit)
-        self.job.awaited[study.key] = fit
-        return fit.result()
+    def round(self, session: Session, number: int | None = None) -> Round:
+        """The same with its latents."""
+        ledger = self.ledger(session, number)
+        if isinstance(ledger, Round):
+            return ledger
+        [round] = self.with_latents([ledger])
+        if ledger is session.current:
+            session.current = round
+        return round
 
-    def need_to_be_alone(self) -> None:
-        if not self.job.alone:
-            raise RunAlone
+    def load_latents(self, sessions: Sequence[Session], more_values: int = 0) -> None:
+        """Make each one's current round a `Round`, with room for as many numbers more."""
+        rounds = self.with_latents([session.current for session in sessions], more_values)
+        for session, round in zip(sessions, rounds, strict=True):
+            session.current = round
 
-    def charge(self, multiply_adds: float) -> None:
-        """Announce arithmetic before doing it."""
-        if multiply_adds > self.limits.max_request_work:
-            raise InvalidInput(
-                f"This request would take about {multiply_adds:.0e} operations, and the limit is "
-                f"{self.limits.max_request_work:.0e}. Ask for fewer samples, prompts or candidates"
-            )
-        if multiply_adds > _SHARED_WORK:
-            self.need_to_be_alone()
+    def with_latents(self, ledgers: Sequence[Ledger], more_values: int = 0) -> list[Round]:
+        lacking = [ledger for ledger in ledgers if not isinstance(ledger, Round)]
+        if len(ledgers) > 1 or more_values > self.settings.max_request_values:
+            limits.check_history(self.settings, sum(each.values for each in ledgers) + more_values)
+        values = sum(ledger.values for ledger in lacking) + more_values
+        self._share.grow_to(_BYTES_A_VALUE * values, self._may_wait)
+        loaded = self.load(Round, [(r.session_key, r.number, r.seq) for r in lacking])
+        if len(loaded) < len({(r.session_key, r.number) for r in lacking}):
+            raise Stale
+        return [r if isinstance(r, Round) else loaded[r.session_key, r.number] for r in ledgers]
 
-    def check_history(self, values: int) -> None:
-        """A request holds the current rounds of all its sessions in memory at once."""
-        if values > (limit := self.limits.max_request_history):
-            raise InvalidInput(
-                f"their rounds hold {values} numbers in routers and latents, and one request is "
-                f"limited to {limit}. Send fewer prompts at once",
-                "prompts",
-            )
+    def load(self, kind: type[Kind], wanted: Iterable[tuple[int, int, int]]) -> dict[Place, Kind]:
+        if not (wanted := list(wanted)):
+            return {}
+        renames = self.renames
+        with self.read() as db:
+            return replay.load(db, kind, wanted, renames)
 
-    def change_study(self, study: StudyRow) -> StudyChange:
-        self.has_mutated = True
-        if study.key not in self.changes.study_changes:
-            self.changes.study_changes[study.key] = StudyChange()
-        return self.changes.study_changes[study.key]
+    def fit(self, learner: Learner | None, labels_to_come: int = 0) -> Fit:
+        """The model that the study's clock calls for."""
+        if learner is None or self.study is None:
+            return Fit()
+        if self.changes.is_study_new and self.study.inherited:  # not in the store yet
+            self.models.start_from(self.study, learner, self.changes.study_events[0])
+        if self._may_wait:
+            return self.models.due(self.study, learner, labels_to_come)
+        self.models.catch_up(self.study, learner, is_drawn_from=True)
+        return self.fit_at_hand(learner)
 
-    def record(self, session: Session, event: Event) -> None:
-        self.has_mutated = True
-        if study := self.study(session.row.study):
-            if event.fresh:
-                change = self.change_study(study)
-                event = event._replace(study=study.key, position=change.labelled)
-                change.labelled += event.fresh
-            elif time.time() - study.updated > _ACTIVITY_SECONDS:
-                self.change_study(study)
-        self.changes.events.append(event)
+    def fit_at_hand(self, learner: Learner) -> Fit:
+        if learner not in self._fits:
+            self._fits[learner] = self.models.at_hand(self.study, learner) if self.study else Fit()
+        return self._fits[learner]
+
+    def start_round(self, event: Event) -> Round:
+        self._log(event)
+        return Round(event, self.renames)
+
+    def record(self, round: Ledger, event: Event, corrections: int = 0) -> None:
+        """Apply an event with the code that replays it, and keep it for the commit."""
+        round.apply(event)
+        self._log(event, corrections)
+
+    def _log(self, event: Event, corrections: int = 0) -> None:
+        changes = self.changes
+        changes.events.append(event)
+        changes.ticks.append(changes.growth.get("clock", 0))
+        if event.fresh or corrections:
+            changes.growth["labelled"] += event.fresh
+            changes.growth["clock"] += event.fresh + corrections

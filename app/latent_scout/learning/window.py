@@ -1,95 +1,117 @@
-"""A study's most recent labelled samples: all that its model is fitted on."""
+"""A study's most recent labelled samples: all that its models are fitted on."""
 
 from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
+import orjson
 
 from latent_scout.coverage.tally import Labels
-from latent_scout.log import replay
+from latent_scout.log import events, replay
+from latent_scout.log.renames import Renames, renamed, renames_of
 from latent_scout.log.replay import Place
-from latent_scout.log.round import fresh_ids
 from latent_scout.sampling.base import Evidence
-from latent_scout.sampling.guided import window_size
 from latent_scout.store import reads
 from latent_scout.store.base import Database
-from latent_scout.store.schema import StudyRow
+from latent_scout.store.schema import WARM, StudyEvent, StudyRow
 
-_EVENTS_A_PAGE = 512
+Sample = tuple[Place, int]  # its round, and its id
+_INHERITED = -1  # stands for the session of samples that came from another study
+_POSITIONS_A_PAGE = 4096
+
+
+def window_size(dim: int) -> int:
+    return min(16_384, 60_000_000 // (8 * dim))
 
 
 @dataclass(frozen=True)
 class Window:
-    """The last labels below position `stop`, as they read at the study's `revision`."""
+    """The last samples that were labelled before the study's clock read `stop`, as they stood then.
+
+    A correction is thus seen from the next fit on, like any other label.
+    """
 
     revision: int
     stop: int
-    z: np.ndarray
-    u: np.ndarray
-    labels: list[Labels]
-    places: list[Place]
+    resume: int  # where the last event that it took in starts, since `stop` may cut through it
+    samples: list[Sample]
+    labels: list[Labels | None]  # None where the label has been withdrawn
+    latents: np.ndarray  # (z, u) × samples × d, in float32
 
     @property
     def nbytes(self) -> int:
-        return self.z.nbytes + self.u.nbytes + 200 * len(self.labels)
+        return self.latents.nbytes + 250 * len(self.samples)
 
     def evidence(self) -> Evidence:
-        numbers: dict[Place, int] = {}
-        rounds = [numbers.setdefault(place, len(numbers)) for place in self.places]
-        return Evidence(self.z, self.u, self.labels, np.array(rounds, dtype=int))
+        rows = [row for row, label in enumerate(self.labels) if label is not None]
+        z, u = self.latents if len(rows) == len(self.labels) else self.latents[:, rows]
+        places = [self.samples[row][0] for row in rows]
+        numbers = {place: number for number, place in enumerate(dict.fromkeys(places))}
+        rounds = np.fromiter(map(numbers.__getitem__, places), int, len(places))
+        labels = [label for label in self.labels if label is not None]
+        return Evidence(z, u, labels, rounds, sum(key == _INHERITED for key, _ in places))
 
 
 def load_window(db: Database, study: StudyRow, stop: int, earlier: Window | None = None) -> Window:
     """The same window with `earlier` as without it; with it, only what is new is read."""
-    if earlier is not None and (earlier.revision != study.revision or earlier.stop > stop):
-        earlier = None
-    size = window_size(study.dim)
-    samples = _last_samples(db, study, earlier.stop if earlier else 0, stop, size)
-    z, u, labels = _read(db, samples, study.dim)
-    kept = [row for row, label in enumerate(labels) if label is not None]
-    places = [samples[row][0] for row in kept]
-    known = [label for label in labels if label is not None]
-    if len(kept) < len(labels):
-        z, u = z[kept], u[kept]
-    if earlier is not None and len(known) < size:
-        old = slice(len(known) - size, None)
-        z, u = np.concatenate([earlier.z[old], z]), np.concatenate([earlier.u[old], u])
-        known, places = earlier.labels[old] + known, earlier.places[old] + places
-    return Window(study.revision, stop, z, u, known, places)
+    renames, size = renames_of(db, study), window_size(study.dim)
+    if earlier is None or earlier.revision != study.revision or earlier.stop > stop:
+        warm = reads.study_event(db, study.key, 0) if study.inherited else None
+        earlier = first_window(study, warm, renames)
+    new, changed, resume = _since(db, study, earlier.resume, stop, size)
+    old = [row for row, sample in enumerate(earlier.samples) if sample not in new]
+    old = old[max(len(old) + len(new) - size, 0) :]
+    samples = [earlier.samples[row] for row in old] + list(new)
+    labels = [earlier.labels[row] for row in old] + [None] * len(new)
+    latents = np.empty((2, len(samples), study.dim), np.float32)
+    latents[:, : len(old)] = earlier.latents[:, old]
 
-
-def _last_samples(
-    db: Database, study: StudyRow, start: int, stop: int, most: int
-) -> list[tuple[Place, int]]:
-    """The round and id of the last samples whose positions are in [start, stop), oldest first."""
-    newest_first: list[tuple[Place, int]] = []
-    before = stop
-    while before > start and len(newest_first) < most:
-        events = reads.label_events(db, study.key, before, min(_EVENTS_A_PAGE, before - start))
-        if not events:
-            break
-        for event in events:
-            before, place = event.position or 0, (event.session, event.round)
-            ids = fresh_ids(event)[max(start - before, 0) : stop - before]
-            newest_first += [(place, sample_id) for sample_id in reversed(ids)]
-            if before <= start:
-                break
-    return newest_first[:most][::-1]
-
-
-def _read(
-    db: Database, samples: list[tuple[Place, int]], dim: int
-) -> tuple[np.ndarray, np.ndarray, list[Labels | None]]:
-    """Their z, u and present labels. None marks a label that has been withdrawn."""
-    z, u = np.empty((2, len(samples), dim), np.float32)
-    labels: list[Labels | None] = [None] * len(samples)
     rows_of: dict[Place, list[int]] = defaultdict(list)
     for row, (place, _) in enumerate(samples):
-        rows_of[place].append(row)
-    for place, round in replay.each_whole(db, list(rows_of)):
+        if place in changed:
+            rows_of[place].append(row)
+    for place, round in replay.each_whole(db, list(rows_of), renames, clock=stop):
         rows = rows_of[place]
-        own = round.history.u[[samples[row][1] - round.first_id for row in rows]]
-        z[rows], u[rows] = round.router.to_z(own), round.router.pad(own)
+        u = round.history.u[[samples[row][1] - round.first_id for row in rows]]
+        latents[0, rows], latents[1, rows] = round.router.to_z(u), round.router.pad(u)
         for row in rows:
             labels[row] = round.tally.labels.get(samples[row][1])
-    return z, u, labels
+    return Window(study.revision, stop, resume, samples, labels, latents)
+
+
+def warm_event(study_key: int, evidence: Evidence) -> StudyEvent:
+    """A copy of another study's experience, which outlives that study."""
+    data = orjson.dumps({"labels": evidence.labels, "rounds": evidence.rounds.tolist()})
+    floats = np.array([evidence.z, evidence.u], "<f4").tobytes()
+    return StudyEvent(study_key, 0, WARM, data, floats)
+
+
+def first_window(study: StudyRow, warm: StudyEvent | None, renames: Renames) -> Window:
+    """Before the study has a label of its own."""
+    if warm is None:
+        return Window(study.revision, 0, 0, [], [], np.empty((2, 0, study.dim), np.float32))
+    data = orjson.loads(warm.data)
+    samples = [((_INHERITED, round), row) for row, round in enumerate(data["rounds"])]
+    labels: list[Labels | None] = [renamed(tuple(label), renames) for label in data["labels"]]
+    latents = np.frombuffer(warm.floats or b"", "<f4").reshape(2, -1, study.dim)
+    return Window(study.revision, 0, 0, samples, labels, latents)
+
+
+def _since(
+    db: Database, study: StudyRow, start: int, stop: int, most: int
+) -> tuple[dict[Sample, None], set[Place], int]:
+    """The last samples labelled in [start, stop), oldest first; the rounds whose labels changed
+    meanwhile; and where the last such event starts."""
+    newest_first: dict[Sample, None] = {}
+    changed, resume = set(), start
+    for end in range(stop, start, -_POSITIONS_A_PAGE):
+        page = reads.label_events(db, study.key, max(end - _POSITIONS_A_PAGE, start), end)
+        for event in reversed(page):
+            place, position = (event.session, event.round), event.position or 0
+            changed.add(place)
+            resume = max(resume, position)
+            for sample_id in reversed(events.fresh_ids(event)[: stop - position]):
+                newest_first.setdefault((place, sample_id))
+        if len(newest_first) >= most:
+            break
+    return dict.fromkeys(list(newest_first)[:most][::-1]), changed, resume

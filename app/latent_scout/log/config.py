@@ -10,8 +10,9 @@ import orjson
 from pydantic import TypeAdapter, ValidationError
 
 from latent_scout.errors import Conflict, InvalidInput
+from latent_scout.log.renames import Renames, renamed
 from latent_scout.sampling.base import Method
-from latent_scout.sampling.methods import DEFAULT_METHOD, METHODS
+from latent_scout.sampling.methods import DEFAULT_METHOD, METHODS, why_missing
 
 
 @dataclass(frozen=True)
@@ -26,61 +27,59 @@ class Stated:
 
 @dataclass(frozen=True, eq=False)
 class Config:
-    method: Method
-    params: Any
+    """Plain data, so that it can be read where its method is no longer installed."""
+
+    method: str
+    params: dict[str, Any]
     seed: int
     strategies: tuple[str, ...] | None
 
     @classmethod
     def of(cls, stated: Stated) -> "Config":
-        method = METHODS[stated.method or DEFAULT_METHOD]
+        name = stated.method or DEFAULT_METHOD
         # 53 bits survive a JSON reader that has only doubles.
         seed = secrets.randbits(53) if stated.seed is None else stated.seed
-        return cls(method, resolve_params(method, stated.params or {}), seed, stated.strategies)
+        return cls(name, asdict(resolve_params(name, stated.params or {})), seed, stated.strategies)
 
     @staticmethod
-    @lru_cache(maxsize=64)
+    @lru_cache(maxsize=256)
     def from_json(text: bytes) -> "Config":
         data = orjson.loads(text)
-        strategies = data["strategies"] and tuple(data["strategies"])
-        return Config.of(Stated(data["method"], data["params"], data["seed"], strategies))
+        return Config(**data | {"strategies": data["strategies"] and tuple(data["strategies"])})
 
     @cached_property
     def json(self) -> bytes:
         return orjson.dumps(self.describe())
 
     def describe(self) -> dict[str, Any]:
-        return {
-            "method": self.method.name,
-            "params": asdict(self.params),
-            "seed": self.seed,
-            "strategies": self.strategies,
-        }
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def choose(self, name: str | None, params: Mapping[str, Any] | None) -> tuple[Method, Any]:
         """One draw's method. The session's parameters carry over only to its own method."""
-        if name not in (None, self.method.name):
-            return METHODS[name], resolve_params(METHODS[name], params or {})
-        if not params:
-            return self.method, self.params
-        return self.method, resolve_params(self.method, vars(self.params) | dict(params))
+        name = name or self.method
+        if name not in METHODS:
+            raise Conflict(f"{why_missing(name)}. Install it, or name another method", "method")
+        own = self.params if name == self.method else {}
+        return METHODS[name], resolve_params(name, own | dict(params or {}))
 
-    def check_agrees(self, stated: Stated) -> None:
-        if stated.method not in (None, self.method.name):
-            raise _differs("method", self.method.name)
-        if self.choose(None, stated.params)[1] != self.params:
+    def check_agrees(self, stated: Stated, renames: Renames) -> None:
+        if stated.method not in (None, self.method):
+            raise _differs("method", self.method)
+        if stated.params and self.choose(None, stated.params) != self.choose(None, None):
             raise _differs("params", orjson.dumps(self.params).decode())
         if stated.seed not in (None, self.seed):
             raise _differs("seed", self.seed)
-        declared = stated.strategies
-        if declared not in (None, self.strategies) and {*(declared or ())} != {
-            *(self.strategies or ())
-        }:
-            raise _differs("strategies", f"{len(self.strategies or ())} declared")
+        declared, own = stated.strategies, self.strategies or ()
+        if (
+            declared
+            and declared != own
+            and {*renamed(declared, renames)} != {*renamed(own, renames)}
+        ):
+            raise _differs("strategies", f"{len(own)} declared")
 
 
-def resolve_params(method: Method, given: Mapping[str, Any]) -> Any:
-    return _validated(method.name, orjson.dumps(given))
+def resolve_params(method: str, given: Mapping[str, Any]) -> Any:
+    return _validated(method, orjson.dumps(given))
 
 
 @lru_cache

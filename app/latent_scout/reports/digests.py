@@ -9,8 +9,9 @@ import numpy as np
 
 from latent_scout.log import replay
 from latent_scout.log.config import Config
+from latent_scout.log.renames import Renames, renames_of
 from latent_scout.log.round import Ledger
-from latent_scout.memory import SizedCache
+from latent_scout.memory import sized_cache
 from latent_scout.sampling.stream import Stream
 from latent_scout.store import reads, report_reads
 from latent_scout.store.base import Database, chunks_by_size
@@ -46,42 +47,51 @@ class Digests:
     """For one thread at a time."""
 
     def __init__(self, max_bytes: int) -> None:
-        self._kept: SizedCache[tuple[int, int | None], _Kept] = SizedCache(max_bytes)
+        self._kept = sized_cache(max_bytes)
 
     def of(self, db: Database, study: StudyRow, round: int | None) -> Iterator[Digest]:
         """That round of each session, oldest first. None is its latest round that has labels."""
+        renames = renames_of(db, study)
         for page in report_reads.session_versions(db, study):
             versions: dict[int, int] = dict(page)
-            found = {key: self._kept.get((key, round)) for key in versions}
+            found = {key: self._kept.get((key, round, study.relabels)) for key in versions}
             stale = [k for k, kept in found.items() if not kept or kept.version != versions[k]]
-            fresh = _read(db, stale, round)
+            fresh = _read(db, stale, round, renames)
             for key, kept in found.items():
                 if not kept or kept.version != versions[key]:
                     digest = next(fresh)
-                    kept = self._kept[key, round] = _Kept(versions[key], digest, _size(digest))
+                    kept = self._kept[key, round, study.relabels] = _Kept(
+                        versions[key], digest, _size(digest)
+                    )
                 if kept.digest:
                     yield kept.digest
 
 
-def _read(db: Database, keys: list[int], round: int | None) -> Iterator[Digest | None]:
+def _read(
+    db: Database, keys: list[int], round: int | None, renames: Renames
+) -> Iterator[Digest | None]:
     """One for each key, in order."""
     sizes = report_reads.sample_counts(db, keys)
     for some in chunks_by_size(sizes, _SAMPLES_AT_ONCE, _SESSIONS_AT_ONCE):
         rows = {row.key: row for row in reads.sessions(db, some)}
         ledgers = (
-            _latest_labelled(db, some) if round is None else _load(db, [(k, round) for k in some])
+            _latest_labelled(db, some, renames)
+            if round is None
+            else _load(db, [(k, round) for k in some], renames)
         )
         for key in some:
             yield _digest(rows[key], ledgers[key]) if key in ledgers else None
 
 
-def _latest_labelled(db: Database, keys: list[int]) -> dict[int, Ledger]:
+def _latest_labelled(db: Database, keys: list[int], renames: Renames) -> dict[int, Ledger]:
     """A session with no labels at all gives its current round, for its pending samples."""
     ledgers: dict[int, Ledger] = {}
     wanted = [(key, reads.WHOLE_LOG) for key in keys]
     while wanted:
         rounds = report_reads.last_labelled_rounds(db, wanted)
-        ledgers |= _load(db, [(key, now if last is None else last) for key, last, now in rounds])
+        ledgers |= _load(
+            db, [(key, now if last is None else last) for key, last, now in rounds], renames
+        )
         # A round's labels may all have been withdrawn since.
         wanted = [
             (key, last)
@@ -91,13 +101,15 @@ def _latest_labelled(db: Database, keys: list[int]) -> dict[int, Ledger]:
     return ledgers
 
 
-def _load(db: Database, places: list[replay.Place]) -> dict[int, Ledger]:
-    return {key: ledger for (key, _), ledger in replay.load_whole(db, Ledger, places).items()}
+def _load(db: Database, places: list[replay.Place], renames: Renames) -> dict[int, Ledger]:
+    return {
+        key: ledger for (key, _), ledger in replay.load_whole(db, Ledger, places, renames).items()
+    }
 
 
 def _digest(row: SessionRow, ledger: Ledger) -> Digest:
     config = Config.from_json(row.config)
-    tally, strategies = ledger.tally, config.strategies
+    tally, strategies = ledger.tally, ledger.declared(config.strategies)
     methods: Counter[str] = Counter()
     for batch in ledger.batches:
         methods[sys.intern(batch.method)] += batch.size

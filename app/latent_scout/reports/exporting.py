@@ -4,16 +4,16 @@ Logs only grow, so a note of where each one ended stands for that moment. No sna
 while a slow reader takes the rows.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from latent_scout.engine import reading
-from latent_scout.errors import Conflict, NotFound
-from latent_scout.log import replay
+from latent_scout.errors import Conflict
+from latent_scout.log import describing, replay
 from latent_scout.log.config import Config
+from latent_scout.log.renames import Renames, renames_of
 from latent_scout.log.round import Round
 from latent_scout.store import Store, reads
 from latent_scout.store.base import Database, chunks, chunks_by_size
@@ -21,11 +21,13 @@ from latent_scout.store.extents import Extent, study_extents
 from latent_scout.store.schema import SessionRow
 
 Row = dict[str, Any]
-# Table tools turn "007" into 7 and "NA" into nothing, but leave lists and objects alone. So
-# prompt, label and worker are repeated in settings, labels and draw, which an import reads.
+# Table tools turn "007" into 7 and "NA" into nothing, but leave lists and objects alone. So prompt,
+# label, worker, output and score are repeated in settings, labels, draw and result, which an import
+# reads. Clients tell a whole file by the last two columns.
 COLUMNS = (
     *("study", "prompt", "session", "round", "id", "status", "label", "labels", "method"),
-    *("worker", "u", "z", "draw", "settings", "router", "next_router", "row", "total_rows"),
+    *("worker", "output", "score", "u", "z", "draw", "result", "original_labels", "settings"),
+    *("router", "next_router", "renames", "row", "total_rows"),
 )
 _VALUES_AT_ONCE = 2**16
 _ENTRY = np.dtype([(name, np.int64) for name in ("order", "session", "round", "seq", "size")])
@@ -34,6 +36,7 @@ _ENTRY = np.dtype([(name, np.int64) for name in ("order", "session", "round", "s
 @dataclass(frozen=True)
 class Contents:
     dim: int
+    renames: Renames
     entries: np.ndarray  # of _ENTRY: the rounds that have samples, in the order of their rows
     unused_rounds: dict[replay.Place, int]  # a current round with no sample, by the one before it
 
@@ -44,9 +47,7 @@ class Contents:
 
 def contents_of(db: Database, name: str) -> Contents:
     """Rounds go in the order they were labelled, since a model learns from the latest labels."""
-    study = reads.study(db, name)
-    if study is None:
-        raise NotFound("There is no such study. GET /v1/studies lists them")
+    study = reads.existing_study(db, name)
     unused: dict[replay.Place, int] = {}
 
     def entries() -> Iterator[tuple[int, ...]]:
@@ -56,18 +57,30 @@ def contents_of(db: Database, name: str) -> Contents:
                 unused[used[-1].session, used[-1].round] = extents[-1].round
             yield from _entries(used)
 
-    return Contents(study.dim, np.sort(np.fromiter(entries(), _ENTRY)), unused)
+    return Contents(
+        study.dim, renames_of(db, study), np.sort(np.fromiter(entries(), _ENTRY)), unused
+    )
 
 
 def rows_of(store: Store, contents: Contents) -> Iterator[Row]:
     """Arrays stay arrays."""
     done, total = 0, contents.total_rows
     for session, round, unused in _rounds(store, contents):
-        for ids in chunks(range(round.first_id, round.next_id), _rows_at_once(contents.dim)):
-            for sample in reading.samples(round, range(ids[0], ids[-1] + 1)):
+        for ids in chunks(round.ids, _rows_at_once(contents.dim)):
+            outputs = _outputs(store, round, ids)
+            for sample in describing.samples(round, range(ids[0], ids[-1] + 1), outputs):
                 done += 1
                 row = _row(session, round, unused, sample) | {"row": done, "total_rows": total}
+                if done == 1:
+                    row["renames"] = contents.renames or None
                 yield {name: row.get(name) for name in COLUMNS}
+
+
+def _outputs(store: Store, round: Round, ids: Sequence[int]) -> describing.Outputs:
+    """Without those of samples that were labelled after the export's moment."""
+    with store.read() as db:
+        found = reads.outputs(db, [(round.session_key, ids[0], ids[-1])])
+    return {place: row for place, row in found.items() if row.id in round.tally.labels}
 
 
 def _entries(extents: list[Extent]) -> Iterator[tuple[int, ...]]:
@@ -89,7 +102,7 @@ def _rounds(store: Store, contents: Contents) -> Iterator[tuple[SessionRow, Roun
         wanted = page + [(key, unused[key, n], 0) for key, n, _ in page if (key, n) in unused]
         with store.snapshot() as db:
             sessions = {row.key: row for row in reads.sessions(db, {key for key, *_ in page})}
-            rounds = replay.load(db, Round, wanted)
+            rounds = replay.load(db, Round, wanted, contents.renames)
         for key, number, _ in page:
             if key not in sessions:
                 raise Conflict("A session was deleted during the export. Export again")
@@ -111,14 +124,20 @@ def _pages(contents: Contents) -> Iterator[list[tuple[int, int, int]]]:
 def _row(session: SessionRow, round: Round, unused: Round | None, sample: Row) -> Row:
     row = sample | {
         "study": session.study,
-        "prompt": session.prompt,
+        "prompt": session.given_prompt,
         "session": session.id,
         "round": round.number,
         "labels": round.tally.labels.get(sample["id"]),
+        "original_labels": round.originals.get(sample["id"]),
         "draw": {"worker": sample["worker"], **sample["diagnostics"]},
     }
+    if (sample["output"], sample["score"]) != (None, None):
+        row["result"] = {"output": sample["output"], "score": sample["score"]}
     if sample["id"] == round.first_id:
-        row["settings"] = {"prompt": session.prompt, **Config.from_json(session.config).describe()}
+        row["settings"] = {
+            "prompt": session.given_prompt,
+            **Config.from_json(session.config).describe(),
+        }
         row["router"] = _router(round)
     if unused is not None and sample["id"] == round.next_id - 1:
         row["next_router"] = {"round": unused.number, **_router(unused)}

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from latent_scout.engine.reading import status_of
 from latent_scout.errors import NotFound
 from latent_scout.log import replay
+from latent_scout.log.describing import status_of
+from latent_scout.log.renames import renames_of
 from latent_scout.log.round import Round
 from latent_scout.sampling.base import Evidence
 from latent_scout.sampling.guided import label_directions
@@ -25,7 +26,8 @@ def session_plane(
     if head is None:
         raise NotFound("There is no such session. GET /v1/sessions lists them")
     place = head.key, head.round if number is None else number
-    round = replay.load_whole(db, Round, [place]).get(place)
+    renames = renames_of(db, reads.study(db, head.study)) if head.study else {}
+    round = replay.load_whole(db, Round, [place], renames).get(place)
     if round is None:
         raise NotFound(f"there is no such round; the current one is {head.round}", "round")
     [row] = reads.sessions(db, [head.key])

@@ -10,11 +10,11 @@ from latent_scout.errors import NotFound
 from latent_scout.learning.models import Models
 from latent_scout.learning.window import Window, load_window
 from latent_scout.log.config import Config
-from latent_scout.memory import SizedCache
+from latent_scout.memory import sized_cache
 from latent_scout.reports.comparing import comparison
 from latent_scout.reports.digests import Digests
 from latent_scout.reports.survey import Survey, survey
-from latent_scout.sampling.guided import calibration, diagnose, label_directions
+from latent_scout.sampling.guided import GUIDED, diagnose, label_directions
 from latent_scout.store import reads, report_reads
 from latent_scout.store.base import Database
 from latent_scout.store.schema import StudyRow
@@ -56,25 +56,28 @@ class Reports:
     def __init__(self, models: Models, max_bytes: int) -> None:
         self._models = models
         self._digests = Digests(max_bytes // 2)
-        self._results: SizedCache[Hashable, _Kept] = SizedCache(max_bytes // 4)
-        self._insights: SizedCache[int, _Insight] = SizedCache(max_bytes // 4)
+        self._results = sized_cache(max_bytes // 4)
+        self._insights = sized_cache(max_bytes // 4)
 
     def report(self, db: Database, side: Side) -> dict[str, Any]:
-        study = _study(db, side.name, "study")
+        study = reads.existing_study(db, side.name, "study")
         return {
             "study": study.name,
             "dim": study.dim,
             "sessions": study.sessions,
             **self._survey(db, study, side.round).value.figures,
             "diagnosis": self._insight(db, study).diagnosis,
-            "calibration": calibration(self._models.due(study).result().model),
+            "calibration": self._calibration(study),
         }
 
     def comparison(
         self, db: Database, own: Sequence[Side], other: Sequence[Side], k: int | None
     ) -> dict[str, Any]:
         sides = [
-            {side.name: self._survey(db, _study(db, side.name, field), side.round) for side in runs}
+            {
+                side.name: self._survey(db, reads.existing_study(db, side.name, field), side.round)
+                for side in runs
+            }
             for field, runs in (("study", own), ("baseline", other))
         ]
 
@@ -86,7 +89,12 @@ class Reports:
         return self._keep((tuple(own), tuple(other), k), versions, make).value
 
     def directions(self, db: Database, name: str) -> np.ndarray:
-        return self._insight(db, _study(db, name, "study")).directions
+        return self._insight(db, reads.existing_study(db, name, "study")).directions
+
+    def _calibration(self, study: StudyRow) -> list[dict[str, float]]:
+        assert GUIDED.learner
+        model = self._models.due(study, GUIDED.learner).model
+        return [] if model is None else GUIDED.learner.calibration(model)
 
     def _survey(self, db: Database, study: StudyRow, round: int | None) -> _Kept:
         def make() -> tuple[Survey, int]:
@@ -95,7 +103,7 @@ class Reports:
                 raise NotFound(f"no session of {study.name} has that round", "round")
             return made, made.nbytes
 
-        return self._keep((study.key, round), report_reads.study_version(db, study), make)
+        return self._keep((study.key, round), (study.key, study.changes), make)
 
     def _keep(self, key: Hashable, version: Hashable, make: Callable[[], tuple[Any, int]]) -> _Kept:
         kept = self._results.get(key)
@@ -105,8 +113,8 @@ class Reports:
 
     def _insight(self, db: Database, study: StudyRow) -> _Insight:
         kept = self._insights.get(study.key)
-        if not kept or (kept.window.stop, kept.window.revision) != (study.labelled, study.revision):
-            window = load_window(db, study, study.labelled, kept.window if kept else None)
+        if not kept or (kept.window.stop, kept.window.revision) != (study.clock, study.revision):
+            window = load_window(db, study, study.clock, kept.window if kept else None)
             kept = self._insights[study.key] = _Insight(window)
         return kept
 
@@ -117,7 +125,7 @@ def study_page(db: Database, limit: int, offset: int) -> dict[str, Any]:
         {
             "name": study.name,
             "dim": study.dim,
-            "method": Config.from_json(config).method.name if config else None,
+            "method": Config.from_json(config).method if config else None,
             "sessions": study.sessions,
             "labels_received": study.labelled,
             "created": study.created,
@@ -126,9 +134,3 @@ def study_page(db: Database, limit: int, offset: int) -> dict[str, Any]:
         for study, config in rows
     ]
     return {"studies": studies, "total": total, "limit": limit, "offset": offset}
-
-
-def _study(db: Database, name: str, field: str) -> StudyRow:
-    if study := reads.study(db, name):
-        return study
-    raise NotFound("there is no such study. GET /v1/studies lists them", field)

@@ -1,5 +1,6 @@
 """What every sampling method is given, and what it gives back."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -12,6 +13,8 @@ from latent_scout.sampling.stream import Stream
 
 Labels = tuple[str, ...]  # what one decode was labelled; empty for an invalid decode
 Diagnostics = dict[str, Any]
+
+METHOD_NAME = r"^[a-z0-9_]{1,64}$"
 
 # A Gaussian random number costs about as much as this many multiply-adds of a matrix product.
 RANDOM_WORK = 100
@@ -105,6 +108,11 @@ class Method:
     notes: Callable[[Any, int], list[str]] = lambda params, dim: []
     # What `draw` gives for each of several contexts with one model, where together is faster.
     draw_many: Callable[[Sequence[Context], Any, int], Iterable[Draws]] | None = None
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(METHOD_NAME, self.name):
+            raise ValueError("a method's name is 1 to 64 lower-case letters, digits and '_'")
+        self.params()  # every parameter has a default
 
 
 def pool_work(count: int, dim: int, work_each: float) -> float:

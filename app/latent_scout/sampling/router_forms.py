@@ -1,12 +1,14 @@
 """Routers as people have them: mu with one of L, cov, std or logvar."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from latent_scout.errors import InvalidInput
 from latent_scout.sampling.covariance import factor_covariance
 from latent_scout.sampling.router import Router
+from latent_scout.sampling.router_equality import same_but_for_rounding
 
 FORMS = ("L", "cov", "std", "logvar")
 LARGEST = 1e15  # so that latents, and their squares, fit in float32
@@ -17,33 +19,36 @@ _RANGES = {
     "std": (0, LARGEST),
     "logvar": (-np.inf, 69),
 }
+_FLATTEN = "A latent shaped k × h must be flat: send reshape(-1) of each, and reshape z back"
 
 
 @dataclass(frozen=True)
 class RouterForm:
-    """B routers as they were given. One router is the case B = 1."""
+    """The routers of B prompts as they were given. One row stands for all of them."""
 
-    mu: np.ndarray  # B × d
+    mu: np.ndarray  # B or 1 × d
     form: str
-    spread: np.ndarray  # B × d, or B × d × d
+    spread: np.ndarray  # B or 1 × d, or × d × d
 
     @classmethod
     def of(cls, mu: np.ndarray, form: str, spread: np.ndarray, count: int = 1) -> "RouterForm":
-        """Check shapes and ranges. For one router, the batch axis is optional."""
-        axes = 2 if form in ("L", "cov") else 1
-        batch_mu, batch_spread = (
-            _with_batch_axis(mu, 1, count),
-            _with_batch_axis(spread, axes, count),
-        )
-        if batch_mu.ndim != 2 or len(batch_mu) != count or not batch_mu.size:
-            expected = "(d,)" if count == 1 else f"({count}, d), one row for each prompt"
-            raise InvalidInput(f"must have shape {expected}, with d ≥ 1; got {mu.shape}", "mu")
-        shape = (batch_mu.shape[1],) * axes
-        if batch_spread.shape != (count, *shape):
-            hint = ". Send a diagonal as std" if axes == 2 and spread.shape == mu.shape else ""
+        """Check shapes and ranges. The batch axis is optional, and so is a diagonal's length."""
+        batch_mu = mu[None] if mu.ndim == 1 else mu
+        if batch_mu.ndim != 2 or len(batch_mu) not in (1, count) or not batch_mu.size:
+            rows = "" if count == 1 else f" or ({count}, d), one row for each prompt"
+            hint = f". {_FLATTEN}" if mu.ndim > 1 and mu.size else ""
             raise InvalidInput(
-                f"must have shape {shape if count == 1 else (count, *shape)} to match mu of shape "
-                f"{mu.shape}; got {spread.shape}{hint}",
+                f"must have shape (d,){rows}, with d ≥ 1; got {mu.shape}{hint}", "mu"
+            )
+        shape = (batch_mu.shape[1],) * (2 if form in ("L", "cov") else 1)
+        batch_spread = np.full(shape, spread) if spread.ndim == 0 and len(shape) == 1 else spread
+        batch_spread = batch_spread[None] if batch_spread.shape == shape else batch_spread
+        if batch_spread.shape not in ((1, *shape), (count, *shape)):
+            is_diagonal = len(shape) == 2 and spread.shape in (mu.shape, ())
+            raise InvalidInput(
+                f"must have shape {shape}{'' if count == 1 else f' or {(count, *shape)}'} to match "
+                f"mu of shape {mu.shape}; got {spread.shape}"
+                + (". Send a diagonal as std" if is_diagonal else ""),
                 form,
             )
         for name, values in (("mu", mu), (form, spread)):
@@ -61,62 +66,47 @@ class RouterForm:
         return self.spread.ndim == 3
 
     @property
+    def values(self) -> int:
+        """How many numbers one router has."""
+        return self.dim + self.spread[0].size
+
+    @property
     def work(self) -> float:
         """About how many multiply-adds it takes to build them all."""
-        return len(self.mu) * (self.dim**3 if self.is_dense else self.dim)
+        return len(self.spread) * (self.dim**3 if self.is_dense else self.dim)
+
+    def are_equal(self, row: int, other: int) -> bool:
+        return all(len(a) == 1 or (a[row] == a[other]).all() for a in (self.mu, self.spread))
 
     def build(self, row: int) -> tuple[Router, list[str]]:
         """One of the routers, and notes on anything that was repaired."""
-        spread = self.spread[row]
-        notes: list[str] = []
-        if self.form == "cov":
-            factor, notes = factor_covariance(spread)
-        elif self.form == "L":
-            factor = _checked_factor(spread)
-        else:
-            factor = np.exp(spread / 2) if self.form == "logvar" else spread
-        # Copies, so that one cached session does not keep a whole batch alive.
-        router = Router(self.mu[row].copy(), factor.copy())
+        factor, notes = self._shared_factor or self._factor(row)
+        router = Router(self.mu[row % len(self.mu)], factor)
         if router.rank == 0:
             raise InvalidInput("gives no variance at all, so every latent would be mu", self.form)
         if router.rank < router.dim:
-            notes.append(
+            notes = [
+                *notes,
                 f"The router has rank {router.rank} of {router.dim}: latents stay in its range, "
-                "and the other coordinates of u are zero."
-            )
+                "and the other coordinates of u are zero.",
+            ]
         return router, notes
 
     def agrees(self, built: Router, existing: Router) -> bool:
         """Whether one of its routers is an existing one, but for rounding."""
-        if same_router(built, existing):
-            return True
-        if self.form != "cov" or built.is_diagonal or existing.is_diagonal:
-            return False
-        # Rounding can move a covariance's factor far more than it moves the covariance.
-        ours, theirs = built.factor @ built.factor.T, existing.factor @ existing.factor.T
-        spreads = [
-            Router(r.mu, np.sqrt(c.diagonal())) for r, c in ((built, ours), (existing, theirs))
-        ]
-        scale = spreads[0].factor
-        return same_router(*spreads) and bool(
-            (np.abs(ours - theirs) <= 1e-5 * np.outer(scale, scale)).all()
-        )
+        return same_but_for_rounding(built, existing, by_covariance=self.form == "cov")
 
+    @cached_property
+    def _shared_factor(self) -> tuple[np.ndarray, list[str]] | None:
+        return self._factor(0) if len(self.spread) == 1 else None
 
-def same_router(a: Router, b: Router) -> bool:
-    """Equal but for float32 rounding, whichever form each came in."""
-    if a.factor.shape != b.factor.shape:
-        return False
-    if (a.mu == b.mu).all() and (a.factor == b.factor).all():
-        return True
-    scale = np.abs(a.factor).reshape(a.dim, -1).max(axis=1)
-    moved = np.abs(a.factor - b.factor).reshape(a.dim, -1).max(axis=1)
-    shifted = np.abs(a.mu - b.mu)
-    return bool((moved <= 1e-5 * scale).all() and (shifted <= 1e-6 * (scale + np.abs(a.mu))).all())
-
-
-def _with_batch_axis(array: np.ndarray, axes: int, count: int) -> np.ndarray:
-    return array[None] if count == 1 and array.ndim == axes else array
+    def _factor(self, row: int) -> tuple[np.ndarray, list[str]]:
+        spread = self.spread[row]
+        if self.form == "cov":
+            return factor_covariance(spread)
+        if self.form == "L":
+            return _checked_factor(spread), []
+        return np.exp(spread / 2) if self.form == "logvar" else spread, []
 
 
 def _checked_factor(factor: np.ndarray) -> np.ndarray:

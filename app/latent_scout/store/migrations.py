@@ -31,6 +31,21 @@ STEPS = [
     CREATE INDEX receipts_by_age ON receipts (created);
     CREATE TABLE deleted_sessions (key {key})
     """,
+    """
+    ALTER TABLE studies ADD COLUMN clock BIGINT NOT NULL DEFAULT 0;
+    ALTER TABLE studies ADD COLUMN changes BIGINT NOT NULL DEFAULT 0;
+    ALTER TABLE studies ADD COLUMN relabels BIGINT NOT NULL DEFAULT 0;
+    ALTER TABLE studies ADD COLUMN inherited BIGINT NOT NULL DEFAULT 0;
+    ALTER TABLE studies ADD COLUMN warm_from TEXT;
+    UPDATE studies SET clock = labelled;
+    ALTER TABLE sessions ADD COLUMN prompt_is_json INTEGER NOT NULL DEFAULT 0;
+    CREATE TABLE study_events (
+        study BIGINT NOT NULL, seq BIGINT NOT NULL, kind TEXT NOT NULL, data {bytes} NOT NULL,
+        floats {bytes}, PRIMARY KEY (study, seq));
+    CREATE TABLE outputs (
+        session BIGINT NOT NULL, id BIGINT NOT NULL, score DOUBLE PRECISION, output {bytes},
+        PRIMARY KEY (session, id))
+    """,
 ]
 FORMAT_VERSION = len(STEPS)
 

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from latent_scout.store.base import Database
-from latent_scout.store.schema import Event, ReceiptRow, SessionRow, StudyRow
+from latent_scout.errors import NotFound
+from latent_scout.store.base import Database, Stale
+from latent_scout.store.schema import Event, OutputRow, ReceiptRow, SessionRow, StudyEvent, StudyRow
 
 WHOLE_LOG = 2**62  # a seq beyond any log's end
 # Not a join on the last event, for which PostgreSQL walks the whole log.
-_HEAD_COLUMNS = "s.id, s.key, s.dim, " + ", ".join(
+_HEAD_COLUMNS = "s.id, s.key, s.study, " + ", ".join(
     f"(SELECT {column} FROM events WHERE session = s.key ORDER BY round DESC, seq DESC LIMIT 1)"
     for column in ("round", "seq", "next_id")
 )
@@ -19,7 +20,7 @@ class Head(NamedTuple):
     """Where a session's log ends."""
 
     key: int
-    dim: int
+    study: str | None
     round: int
     seq: int
     next_id: int
@@ -77,24 +78,51 @@ def round_values(db: Database, places: Sequence[tuple[int, int]]) -> Counter[tup
     return values
 
 
-def round_of_sample(db: Database, session_key: int, sample_id: int) -> int | None:
-    found = db.query(
-        """SELECT round FROM events WHERE session = ? AND seq = 0 AND next_id <= ?
-        ORDER BY round DESC LIMIT 1""",
-        (session_key, sample_id),
+def round_starts(db: Database, session_key: int, since_id: int) -> list[tuple[int, int]]:
+    """(first sample id, round), from the round that has a given sample to the current one."""
+    return db.query(
+        """SELECT next_id, round FROM events WHERE session = ? AND seq = 0 AND round >= (
+            SELECT round FROM events WHERE session = ? AND seq = 0 AND next_id <= ?
+            ORDER BY round DESC LIMIT 1) ORDER BY round""",
+        (session_key, session_key, since_id),
     )
-    return found[0][0] if found else None
 
 
-def label_events(db: Database, study_key: int, before: int, limit: int) -> list[Event]:
-    """A study's events that brought new labels, newest first, from below a position."""
+def label_events(db: Database, study_key: int, start: int, stop: int) -> list[Event]:
+    """A study's label events with positions in [start, stop), in order."""
     rows = db.query(
-        """SELECT * FROM events e WHERE study = ? AND position < ?
-        AND (SELECT 1 FROM sessions WHERE key = e.session) = 1
-        ORDER BY position DESC LIMIT ?""",
-        (study_key, before, limit),
+        """SELECT * FROM events e WHERE study = ? AND position >= ? AND position < ?
+        AND kind = 'label' AND (SELECT 1 FROM sessions WHERE key = e.session) = 1
+        ORDER BY position""",
+        (study_key, start, stop),
     )
     return [Event._make(row) for row in rows]
+
+
+def changed_rounds(db: Database, study_key: int, since_clock: int) -> set[tuple[int, int]]:
+    """Each (session key, round) that changed since the study's clock read so, and a few more."""
+    sql = "SELECT session, round FROM events WHERE study = ? AND position >= ?"
+    return set(db.query(sql, (study_key, since_clock)))
+
+
+def outputs(
+    db: Database, spans: Sequence[tuple[int, int, int]], text: bool = True
+) -> dict[tuple[int, int], OutputRow]:
+    """For each (session key, first id, last id), what those decodes gave, by (key, id)."""
+    rows = db.find(
+        f"o.session, o.id, o.score, {'o.output' if text else 'NULL'}",
+        "outputs o",
+        "o.session = wanted.column1 AND o.id BETWEEN wanted.column2 AND wanted.column3",
+        spans,
+    )
+    return {row[:2]: OutputRow._make(row) for row in rows}
+
+
+def study_event(db: Database, study_key: int, seq: int) -> StudyEvent:
+    found = db.query("SELECT * FROM study_events WHERE study = ? AND seq = ?", (study_key, seq))
+    if not found:
+        raise Stale  # the study has just been deleted
+    return StudyEvent._make(found[0])
 
 
 def study(db: Database, name: str) -> StudyRow | None:
@@ -102,6 +130,16 @@ def study(db: Database, name: str) -> StudyRow | None:
     return StudyRow._make(found[0]) if found else None
 
 
-def receipts(db: Database, keys: Iterable[bytes]) -> dict[bytes, ReceiptRow]:
-    rows = db.find("r.*", "receipts r", "r.key = wanted.column1", [(key,) for key in keys])
-    return {row[0]: ReceiptRow._make(row) for row in rows}
+def existing_study(db: Database, name: str, field: str | None = None) -> StudyRow:
+    if found := study(db, name):
+        return found
+    raise no_study(name, field)
+
+
+def no_study(name: str, field: str | None = None) -> NotFound:
+    return NotFound(f"There is no such study: {name}. GET /v1/studies lists them", field)
+
+
+def receipt(db: Database, key: bytes) -> ReceiptRow | None:
+    found = db.query("SELECT * FROM receipts WHERE key = ?", (key,))
+    return ReceiptRow._make(found[0]) if found else None

@@ -23,14 +23,6 @@ def study_page(
     return [(StudyRow._make(row[:-1]), row[-1]) for row in rows], total
 
 
-def study_version(db: Database, study: StudyRow) -> Row:
-    """A value that changes whenever anything in the study does. Its row alone misses draws."""
-    [logs] = db.query(
-        f"SELECT max(s.key), sum({_EVENT_COUNT}) FROM sessions s WHERE study = ?", (study.name,)
-    )
-    return study.key, study.sessions, study.revision, *logs
-
-
 def session_versions(db: Database, study: StudyRow) -> Iterator[list[Row]]:
     """Pages of (session key, length of its log)."""
     after = -1

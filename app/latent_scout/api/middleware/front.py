@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from latent_scout.api import logs, metrics
 from latent_scout.api.middleware.admission import FULL, Capacity, Ticket
-from latent_scout.api.problems import problem
+from latent_scout.api.problems import problem, problem_for
 from latent_scout.settings import Settings
 
 _PROBES = frozenset({"/healthz", "/readyz", "/metrics"})  # a full server must still answer them
@@ -54,8 +54,10 @@ class Front:
                 raise
             stopping = problem(503, "The server is stopping. The request can be retried")
             await stopping(scope, receive, send_with_id)
-        except Exception as error:  # the application has sent its 500
+        except Exception as error:
             failure = error
+            if not status:
+                await problem_for(error)(scope, receive, send_with_id)
         finally:
             self._record(scope, status, time.perf_counter() - started, failure)
             logs.request_id.reset(token)

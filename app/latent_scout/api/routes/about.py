@@ -1,9 +1,9 @@
 """What the service offers."""
 
-from fastapi import Response
+from fastapi import Request, Response
 
-from latent_scout.api.routing import new_router
-from latent_scout.api.schemas import replies
+from latent_scout.api.routing import new_router, service_of
+from latent_scout.api.schemas import bodies, fields, replies
 from latent_scout.api.schemas.replies import Json
 from latent_scout.log.config import params_adapter
 from latent_scout.sampling.methods import DEFAULT_METHOD, METHODS
@@ -25,3 +25,11 @@ async def list_methods() -> Response:
         for method in METHODS.values()
     ]
     return Json({"default": DEFAULT_METHOD, "methods": methods})
+
+
+@router.get("/v1/limits", response_model=dict[str, float])
+async def list_limits(request: Request) -> Response:
+    """What one request may hold, for a caller that splits a large step."""
+    settings = service_of(request).settings.model_dump()
+    fixed = {"max_prompts": bodies.MOST_PROMPTS, "max_output_bytes": fields.MOST_OUTPUT_BYTES}
+    return Json({name: v for name, v in settings.items() if name.startswith("max_")} | fixed)

@@ -1,8 +1,7 @@
 """The routes that report on studies."""
 
-import asyncio
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
@@ -11,7 +10,6 @@ from latent_scout.api.routing import new_router, service_of
 from latent_scout.api.schemas import fields, report_replies
 from latent_scout.api.schemas.fields import Limit, Offset, RoundQuery, SessionPath, StudyPath
 from latent_scout.api.schemas.replies import Json
-from latent_scout.engine.service import Service
 from latent_scout.reports.digests import LONGEST_CURVE
 from latent_scout.reports.plane import session_plane
 from latent_scout.reports.reports import Reports, Side, study_page
@@ -27,17 +25,8 @@ ReportRound = Annotated[
 ]
 
 
-@lru_cache(maxsize=1)
-def _reports_of(service: Service) -> tuple[Reports, asyncio.Lock]:
-    return Reports(service.models, service.settings.study_cache_bytes), asyncio.Lock()
-
-
 async def _in_turn(request: Request, look: Callable[[Reports, Database], Any]) -> Response:
-    """However many people watch, reports take one thread, and share what it has worked out."""
-    service = service_of(request)
-    reports, turn = _reports_of(service)
-    async with turn:
-        return await service.query(lambda db: Json(look(reports, db)))
+    return await service_of(request).report(lambda reports, db: Json(look(reports, db)))
 
 
 @router.get("/v1/studies", response_model=report_replies.StudyPage)
@@ -76,7 +65,7 @@ async def project_latents(
     request: Request, session_id: SessionPath, round: RoundQuery = None
 ) -> Response:
     """A round's latents, on the two directions that best separate the labels."""
-    id = fields.checked_session_id(session_id)
     return await _in_turn(
-        request, lambda reports, db: session_plane(db, id, round, partial(reports.directions, db))
+        request,
+        lambda reports, db: session_plane(db, session_id, round, partial(reports.directions, db)),
     )

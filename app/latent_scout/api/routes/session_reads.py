@@ -1,38 +1,24 @@
 """The routes that read sessions."""
 
-from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Query, Request, Response
 
-from latent_scout.api.routing import new_router, service_of
+from latent_scout.api.routing import inspect, new_router, service_of
 from latent_scout.api.schemas import fields, replies
 from latent_scout.api.schemas.arrays import Dtype, Encoding, render
 from latent_scout.api.schemas.fields import Limit, Offset, RoundQuery, SessionPath
 from latent_scout.api.schemas.replies import Json
-from latent_scout.engine import reading
-from latent_scout.engine.drawing import check_request_size
+from latent_scout.engine import limits
+from latent_scout.engine.steps.labelling import with_p_new
 from latent_scout.engine.work import Work
-from latent_scout.log.round import Round
-from latent_scout.log.session import Session, describe_with_notes
+from latent_scout.log import describing
+from latent_scout.log.session import Session
+from latent_scout.reports import best
+from latent_scout.reports.listing import session_page
+from latent_scout.store import reads
 
 router = new_router("sessions")
-
-
-async def look_at(
-    request: Request,
-    session_id: str,
-    number: int | None,
-    look: Callable[[Work, Session, Round], Any],
-) -> Response:
-    """Reply with what `look` makes of one round of a session."""
-    id = fields.checked_session_id(session_id)
-
-    def operation(work: Work) -> Response:
-        session = work.session(id)
-        return Json(look(work, session, work.round(session, number)))
-
-    return await service_of(request).inspect([id], operation)
 
 
 @router.get("/v1/sessions", response_model=replies.SessionPage)
@@ -45,7 +31,7 @@ async def list_sessions(
 ) -> Response:
     """Sessions, oldest first, each with the coverage of its current round."""
     return await service_of(request).query(
-        lambda db: Json(reading.session_page(db, study, prompt, limit, offset))
+        lambda db: Json(session_page(db, study, prompt, limit, offset))
     )
 
 
@@ -53,9 +39,10 @@ async def list_sessions(
 async def get_session(
     request: Request, session_id: SessionPath, round: RoundQuery = None
 ) -> Response:
-    return await look_at(
-        request, session_id, round, lambda work, session, found: describe_with_notes(session, found)
-    )
+    def look(work: Work, session: Session) -> Response:
+        return Json(describing.describe_with_notes(session.row, work.round(session, round)))
+
+    return await inspect(request, session_id, look)
 
 
 @router.get("/v1/sessions/{session_id}/coverage", response_model=replies.Coverage)
@@ -63,7 +50,14 @@ async def get_coverage(
     request: Request, session_id: SessionPath, round: RoundQuery = None
 ) -> Response:
     """A round's coverage, with each label's count and the curve of distinct labels."""
-    return await look_at(request, session_id, round, reading.coverage)
+
+    def look(work: Work, session: Session) -> Response:
+        ledger = work.ledger(session, round)
+        counts = dict(sorted(ledger.tally.counts.items(), key=lambda item: (-item[1], item[0])))
+        summary = with_p_new(work, session, ledger, wait=True).summary()
+        return Json(summary | {"counts": counts, "curve": ledger.tally.curve()})
+
+    return await inspect(request, session_id, look)
 
 
 @router.get("/v1/sessions/{session_id}/samples", response_model=replies.SamplePage)
@@ -78,13 +72,33 @@ async def list_samples(
 ) -> Response:
     """A round's samples, by id."""
 
-    def page(work: Work, session: Session, found: Round) -> dict[str, Any]:
-        ids = range(found.first_id, found.next_id)[offset : offset + limit]
-        check_request_size(work, len(ids), session.row.dim, "limit")
-        samples = reading.samples(found, ids)
+    def look(work: Work, session: Session) -> Response:
+        found = work.round(session, round)
+        ids = found.ids[offset : offset + limit]
+        limits.check_samples(work.settings, len(ids), session.row.dim, "limit")
+        with work.read() as db:
+            outputs = reads.outputs(db, [(session.row.key, ids.start, ids.stop - 1)])
+        samples = describing.samples(found, ids, outputs)
         for sample in samples:
             sample.update({name: render(sample[name], encoding, dtype) for name in ("u", "z")})
         place = {"total": found.tally.issued, "limit": limit, "offset": offset}
-        return {"round": found.number, **place, "samples": samples}
+        return Json({"round": found.number, **place, "samples": samples})
 
-    return await look_at(request, session_id, round, page)
+    return await inspect(request, session_id, look)
+
+
+@router.get("/v1/sessions/{session_id}/outputs", response_model=replies.SessionOutputs)
+async def list_outputs(
+    request: Request,
+    session_id: SessionPath,
+    round: RoundQuery = None,
+    limit: Annotated[int, Query(ge=1, le=100, description="For each label.")] = 5,
+) -> Response:
+    """What a round's decodes gave, for each of its 200 commonest labels, best first."""
+
+    def look(work: Work, session: Session) -> Response:
+        ledger = work.ledger(session, round)
+        with work.read() as db:
+            return Json({"round": ledger.number, "labels": best.by_label(db, ledger, limit)})
+
+    return await inspect(request, session_id, look)

@@ -11,9 +11,8 @@ from latent_scout.api.routing import new_router, service_of, write
 from latent_scout.api.schemas.fields import StudyPath
 from latent_scout.api.schemas.import_body import StudyImportBody
 from latent_scout.api.schemas.replies import Json, Reply
-from latent_scout.engine import importing
-from latent_scout.engine.work import Work
-from latent_scout.log.session import Outcome
+from latent_scout.engine.steps import importing
+from latent_scout.engine.work import Outcome, Work
 from latent_scout.reports import exporting
 
 router = new_router("transfers")
@@ -22,6 +21,7 @@ router = new_router("transfers")
 class StudyImported(Reply):
     added: int = Field(description="Samples that were new here.")
     present: int = Field(description="Samples that the study had already.")
+    overwritten: int = Field(description="Those of them whose label, output or score changed.")
 
 
 @router.get(
@@ -40,7 +40,7 @@ async def export_study(
         "X-Total-Rows": str(contents.total_rows),
     }
     chunks = form.chunks(exporting.rows_of(service.store, contents))
-    return StreamingResponse(chunks, headers=headers, media_type=form.media_type)
+    return StreamingResponse(service.stream(chunks), headers=headers, media_type=form.media_type)
 
 
 @router.post("/v1/studies/{study}/import", response_model=StudyImported)
@@ -48,12 +48,15 @@ async def import_into_study(request: Request, study: StudyPath, body: StudyImpor
     """Add exported samples, all or nothing. Those that the study has already are skipped."""
     ids = [id for p in body.parts for id in importing.possible_ids(study, p.session, p.prompt)]
 
-    def change(work: Work) -> list[Outcome]:
+    def step(work: Work) -> list[Outcome]:
         parts = [part.part() for part in body.parts]
-        return importing.import_parts(work, study, parts, body.overwrite)
+        return importing.import_parts(work, study, parts, body.renames or {}, body.overwrite)
 
     def reply(outcomes: list[Outcome]) -> Response:
-        added = sum(outcome.detail for outcome in outcomes)
-        return Json({"added": added, "present": sum(len(p.samples) for p in body.parts) - added})
+        # A receipt of format 1 has only the first count.
+        counts = [o.detail if isinstance(o.detail, list) else [o.detail, 0] for o in outcomes]
+        added, overwritten = map(sum, zip(*counts, strict=True))
+        present = sum(len(part.samples) for part in body.parts) - added
+        return Json({"added": added, "present": present, "overwritten": overwritten})
 
-    return await write(request, ids, change, reply, alone=True)
+    return await write(request, ids, step, reply, "bulk", study=study)

@@ -16,6 +16,15 @@ _MOST_AXES = 3
 
 
 def parse(value: Any) -> np.ndarray:
+    if (array := _parse_spread(value)).ndim == 0:
+        raise ValueError("must be a list of numbers, and is a single number")
+    return array
+
+
+def _parse_spread(value: Any) -> np.ndarray:
+    """One number will do for a std or a logvar."""
+    if type(value) in (int, float):
+        return _parse_spread([value]).reshape(())
     array = _from_base64(value) if isinstance(value, dict) else _from_lists(value)
     if not np.isfinite(array).all():
         raise ValueError("must hold finite numbers, and has NaN or infinity")
@@ -62,9 +71,9 @@ def _from_base64(value: dict[str, Any]) -> np.ndarray:
     dtype, shape = value["dtype"], value["shape"]
     if dtype not in ("float32", "float64"):
         raise ValueError('dtype must be "float32" or "float64"')
-    is_shape = type(shape) is list and 1 <= len(shape) <= _MOST_AXES
+    is_shape = type(shape) is list and len(shape) <= _MOST_AXES
     if not is_shape or not all(type(size) is int and 0 < size < 2**31 for size in shape):
-        raise ValueError("shape must be a list of 1 to 3 positive integers")
+        raise ValueError("shape must be a list of up to 3 positive integers")
     try:
         raw = pybase64.b64decode("".join(value["data"].split()), validate=True)
     except (ValueError, AttributeError):
@@ -92,4 +101,5 @@ def array_schema(*axes: int) -> WithJsonSchema:
 
 
 Vectors = Annotated[np.ndarray, PlainValidator(parse), array_schema(1, 2)]
+Spreads = Annotated[np.ndarray, PlainValidator(_parse_spread), array_schema(0, 1, 2)]
 Matrices = Annotated[np.ndarray, PlainValidator(parse), array_schema(2, 3)]

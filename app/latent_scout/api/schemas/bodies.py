@@ -1,21 +1,24 @@
 """Request bodies."""
 
-from collections.abc import Sequence
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from latent_scout.api.schemas import fields
-from latent_scout.api.schemas.arrays import Dtype, Encoding, Matrices, Vectors
-from latent_scout.engine.drawing import DrawOptions
-from latent_scout.engine.labelling import Verdicts
+from latent_scout.api.schemas.arrays import Dtype, Encoding, Matrices, Spreads, Vectors
+from latent_scout.engine.steps.drawing import DrawOptions
+from latent_scout.engine.steps.opening import Opening
+from latent_scout.engine.steps.verdicts import Verdicts
 from latent_scout.errors import InvalidInput
 from latent_scout.log.config import Stated
+from latent_scout.log.session import session_id
 from latent_scout.sampling.router_forms import FORMS, RouterForm
 
 MOST_PROMPTS = 32_768
-Prompts = Annotated[
-    list[fields.Prompt], Field(min_length=1, max_length=MOST_PROMPTS, fail_fast=True)
+_A_ROW_EACH = Field(min_length=1, max_length=MOST_PROMPTS, fail_fast=True)
+Prompts = Annotated[list[fields.Prompt], _A_ROW_EACH]
+WarmFrom = Annotated[
+    fields.StudyName | None, Field(description="A study whose experience a new study starts from.")
 ]
 
 
@@ -24,15 +27,15 @@ def example(**body: Any) -> ConfigDict:
 
 
 class Body(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", strict=True)
 
 
 class _Router(Body):
     mu: Vectors | None = Field(None, description="The router's mean.")
     L: Matrices | None = Field(None, description="An invertible factor of its covariance, L Lᵀ.")
     cov: Matrices | None = Field(None, description="Its covariance, which may be singular.")
-    std: Vectors | None = Field(None, description="Its standard deviations.")
-    logvar: Vectors | None = Field(None, description="The logarithms of its variances.")
+    std: Spreads | None = Field(None, description="Its standard deviations, or one for all.")
+    logvar: Spreads | None = Field(None, description="The logarithms of its variances.")
 
     @property
     def has_router(self) -> bool:
@@ -82,6 +85,12 @@ class OpenBody(_Settings, _Router):
     mu: Vectors = Field(description="The router's mean.")
     prompt: fields.Prompt | None = Field(None, description="Without it, the session is always new.")
     study: fields.StudyName | None = Field(None, description="Its sessions learn from each other.")
+    warm_from: WarmFrom = None
+
+    def opening(self) -> Opening:
+        id = session_id(self.study, self.prompt.text if self.prompt else None)
+        form, stated = self.router_form(), self.stated()
+        return Opening(self.study, [id], [self.prompt], form, stated, None, self.warm_from)
 
 
 class RouterBody(_Router):
@@ -97,10 +106,12 @@ class LabelsBody(Body):
     ids: fields.IdList = []
     labels: fields.LabelList = Field([], description="One for each id; null is an invalid decode.")
     failed: fields.IdList | None = Field(None, description="Ids that were never decoded.")
+    outputs: fields.Outputs | None = Field(None, description="Each decode's text.")
+    scores: fields.Scores | None = Field(None, description="Each decode's score: higher is better.")
     overwrite: bool = False
 
     def verdicts(self) -> Verdicts:
-        return Verdicts.of(self.ids, self.labels, self.failed or ())
+        return Verdicts.of(self.ids, self.labels, self.failed, self.outputs, self.scores)
 
 
 class ImportBody(Body):
@@ -108,14 +119,26 @@ class ImportBody(Body):
 
     z: Matrices = Field(description="n × d latents that were drawn elsewhere.")
     labels: fields.LabelList | None = Field(None, description="Without them, they are pending.")
+    outputs: fields.Outputs | None = None
+    scores: fields.Scores | None = None
     worker: fields.Worker | None = None
 
 
-class BulkDrawBody(DrawBody, _Settings, _Router):
-    model_config = example(prompts=["a", "b"], mu=[[0, 0], [1, 0]], std=[[1, 1], [1, 2]], n=2)
+class BulkOpenBody(_Settings, _Router):
+    model_config = example(prompts=["a", "b"], mu=[[0, 0], [1, 0]], std=[[1, 1], [1, 2]])
 
-    prompts: Prompts = Field(description="Distinct. Their routers have a leading axis to match.")
+    prompts: Prompts = Field(description="The router is one for all, or has a row for each.")
     round: fields.Number | None = Field(None, description="Such as the training step.")
+    warm_from: WarmFrom = None
+
+    def opening(self, study: str) -> Opening:
+        ids = [session_id(study, prompt.text) for prompt in self.prompts]
+        form = self.router_form(len(ids)) if self.has_router else None
+        return Opening(study, ids, self.prompts, form, self.stated(), self.round, self.warm_from)
+
+
+class BulkDrawBody(DrawBody, BulkOpenBody):
+    model_config = example(prompts=["a", "b"], mu=[[0, 0], [1, 0]], std=[[1, 1], [1, 2]], n=2)
 
 
 class BulkLabelsBody(Body):
@@ -123,21 +146,37 @@ class BulkLabelsBody(Body):
         prompts=["a", "b"], ids=[[0, 1], [0, 1]], labels=[["x", "y"], ["x", None]]
     )
 
-    prompts: Prompts
+    prompts: Prompts | None = None
+    sessions: Annotated[list[fields.SessionId], _A_ROW_EACH] | None = Field(
+        None, description="Their ids, in place of prompts."
+    )
     ids: Annotated[list[fields.IdList], fields.FailFast]
     labels: Annotated[list[fields.LabelList], fields.FailFast]
     failed: Annotated[list[fields.IdList], fields.FailFast] | None = None
+    outputs: Annotated[list[fields.Outputs | None], fields.FailFast] | None = None
+    scores: Annotated[list[fields.Scores | None], fields.FailFast] | None = None
     overwrite: bool = False
 
-    def verdicts(self) -> list[Verdicts]:
-        count = len(self.prompts)
-        failed: Sequence[Sequence[int]] = self.failed or [()] * count
-        for name, rows in (("ids", self.ids), ("labels", self.labels), ("failed", failed)):
+    def session_ids(self, study: str) -> list[str]:
+        if (self.prompts is None) == (self.sessions is None):
+            raise InvalidInput("is required, or else sessions, and not both", "prompts")
+        return self.sessions or [session_id(study, prompt.text) for prompt in self.prompts or ()]
+
+    def verdicts(self, count: int) -> list[Verdicts]:
+        tables = {name: getattr(self, name) for name in ("ids", "labels")}
+        tables |= {n: getattr(self, n) or [None] * count for n in ("failed", "outputs", "scores")}
+        for name, rows in tables.items():
             if len(rows) != count:
                 raise InvalidInput(
                     f"must have a row for each of {count} prompts; got {len(rows)}", name
                 )
-        return list(map(Verdicts.of, self.ids, self.labels, failed))
+        return list(map(Verdicts.of, *tables.values()))
+
+
+class RelabelBody(Body):
+    model_config = example(labels={"For Loop": "loop"})
+
+    labels: fields.Renames = Field(description="From each old name to its new one.")
 
 
 Reward = Annotated[float, Field(ge=0, allow_inf_nan=False)]

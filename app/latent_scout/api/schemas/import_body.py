@@ -7,7 +7,7 @@ from pydantic import Field
 from latent_scout.api.schemas import fields
 from latent_scout.api.schemas.arrays import Matrices, Vectors
 from latent_scout.api.schemas.bodies import MOST_PROMPTS, Body, _Settings, example
-from latent_scout.engine import importing
+from latent_scout.engine.steps import importing
 from latent_scout.errors import InvalidInput
 from latent_scout.log.round import IMPORTED
 from latent_scout.sampling.router import Router
@@ -16,7 +16,7 @@ Name = Annotated[str, Field(pattern=r"^[a-z0-9_]{1,64}$")]
 Note = Annotated[str, Field(max_length=1000)]
 Diagnostics = Annotated[
     dict[Name, bool | fields.Number | Annotated[float, Field(allow_inf_nan=False)] | Note | None],
-    Field(max_length=32, fail_fast=True),
+    Field(max_length=32),
 ]
 
 
@@ -29,6 +29,8 @@ class ExportedRouter(Body):
 class ExportedSample(Body):
     status: Literal["labelled", "invalid", "pending", "failed"]
     label: fields.Label = Field((), description="Only where the status is labelled.")
+    output: fields.Output | None = None
+    score: fields.Score | None = None
     method: Name = IMPORTED
     worker: fields.Worker | None = None
     diagnostics: Diagnostics = Field({}, description="What happened in its draw.")
@@ -37,8 +39,10 @@ class ExportedSample(Body):
         if bool(self.label) != (self.status == "labelled"):
             raise InvalidInput("must be labelled where there is a label, and only there", "status")
         labels = self.label if self.status in ("labelled", "invalid") else None
-        failed = self.status == "failed"
-        return importing.Sample(labels, failed, self.method, self.worker, self.diagnostics)
+        failed, result = self.status == "failed", (self.output, self.score)
+        if labels is None and result != (None, None):
+            raise InvalidInput("must be labelled or invalid, to have an output or score", "status")
+        return importing.Sample(labels, failed, result, self.method, self.worker, self.diagnostics)
 
 
 class ExportedPart(_Settings):
@@ -74,4 +78,5 @@ class StudyImportBody(Body):
     )
 
     parts: list[ExportedPart] = Field(min_length=1, max_length=MOST_PROMPTS, fail_fast=True)
+    renames: fields.Renames | None = Field(None, description="The exported study's relabels.")
     overwrite: bool = Field(False, description="Replace labels that differ from those here.")

@@ -8,12 +8,18 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from latent_scout.api.schemas.arrays import array_schema
 
+Prompt = str | int | list[dict[str, Any]] | None
+
+
+def to_json(content: Any) -> bytes:
+    return orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)
+
 
 class Json(JSONResponse):
     """Routes return this themselves, which skips FastAPI's slow generic encoder."""
 
     def render(self, content: Any) -> bytes:
-        return orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)
+        return to_json(content)
 
 
 class Reply(BaseModel):
@@ -59,9 +65,14 @@ class Imported(Summary):
     ids: list[int]
 
 
+class Opened(Summary):
+    session: str
+    experience: int | None = Field(description="Labels to learn from; null if nothing learns.")
+
+
 class ListedSession(Reply):
     id: str
-    prompt: str | None
+    prompt: Prompt
     study: str | None
     dim: int
     round: int
@@ -115,10 +126,53 @@ class BulkDraw(_Drawn):
     rounds: list[int]
 
 
-class Sample(Reply):
+class Output(Reply):
     id: int
+    output: str | None
+    score: float | None
+
+
+class LabelOutputs(Reply):
+    label: str | None = Field(description="Null for the invalid decodes.")
+    count: int
+    outputs: list[Output]
+
+
+class SessionOutputs(Reply):
+    round: int
+    labels: list[LabelOutputs]
+
+
+class BestSample(Output):
+    prompt: Prompt
+    label: str
+    session: str
+    round: int
+
+
+class BestPage(Reply):
+    best: list[BestSample]
+    next: str | None
+
+
+class PendingPage(Reply):
+    prompts: list[Prompt]
+    sessions: list[str]
+    rounds: list[int]
+    ids: list[int]
+    z: Annotated[Any, array_schema(2)]
+    dim: int
+    next: str | None
+
+
+class Relabelled(Reply):
+    renames: dict[str, str] = Field(description="All that are in force.")
+
+
+class Sample(Output):
     status: Literal["pending", "labelled", "invalid", "failed"]
     label: str | list[str] | None
+    original_label: str | list[str] | None = Field(description="Before any relabel.")
     method: str
     worker: str | None
     u: Annotated[Any, array_schema(1)]

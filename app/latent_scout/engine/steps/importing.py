@@ -9,14 +9,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from latent_scout.coverage.tally import Labels
-from latent_scout.engine import drawing, labelling, opening
-from latent_scout.engine.work import Work
+from latent_scout.engine import limits
+from latent_scout.engine.steps import labelling, opening, studies
+from latent_scout.engine.steps.drawing import FARTHEST
+from latent_scout.engine.steps.verdicts import Result, Verdicts
+from latent_scout.engine.work import Outcome, Work
 from latent_scout.errors import Conflict, InvalidInput, NotFound, ScoutError
+from latent_scout.log import events
 from latent_scout.log.config import Config, Stated
+from latent_scout.log.renames import Renames, renamed
 from latent_scout.log.round import Round
-from latent_scout.log.session import Outcome, Session, session_id
+from latent_scout.log.session import Prompt, Session, session_id
 from latent_scout.sampling.router import Router
-from latent_scout.sampling.router_forms import RouterForm, same_router
+from latent_scout.sampling.router_equality import same_router
+from latent_scout.sampling.router_forms import RouterForm
 
 _ROUNDING = 1e-6  # table tools save fewer digits than they read
 
@@ -24,6 +30,7 @@ _ROUNDING = 1e-6  # table tools save fewer digits than they read
 class Sample(NamedTuple):
     labels: Labels | None  # None while it is pending or failed
     failed: bool
+    result: Result
     method: str
     worker: str | None
     diagnostics: dict[str, Any]
@@ -34,7 +41,7 @@ class Part:
     """Consecutive samples of one round."""
 
     source: str  # the session's id where it was exported
-    prompt: str | None
+    prompt: Prompt | None
     stated: Stated
     round: int
     router: opening.NotedRouter | None  # not yet checked. Only a round's first part needs it
@@ -43,36 +50,37 @@ class Part:
     samples: Sequence[Sample]
 
 
-def possible_ids(study: str, source: str, prompt: str | None) -> list[str]:
+def possible_ids(study: str, source: str, prompt: Prompt | None) -> list[str]:
     """The id that an import gives a session; then, if it has no prompt, the id it had at home."""
     if prompt is not None:
-        return [session_id(study, prompt)]
+        return [session_id(study, prompt.text)]
     return [session_id(study, f"\0{source}"), source]  # no prompt can hold a NUL
 
 
-def import_parts(work: Work, study: str, parts: Sequence[Part], overwrite: bool) -> list[Outcome]:
-    """An outcome for each session, whose detail is how many samples it gained."""
+def import_parts(
+    work: Work, study: str, parts: Sequence[Part], renames: Renames, overwrite: bool
+) -> list[Outcome]:
+    """An outcome for each session, whose detail counts the samples added and overwritten."""
     added: Counter[str] = Counter()
+    overwritten: Counter[str] = Counter()
     last_round: dict[str, int] = {}
     for part in parts:
-        id = _id_here(work, study, part)
+        ids = possible_ids(study, part.source, part.prompt)
+        id = ids[-1] if ids[-1] in work.sessions else ids[0]
         try:
             if last_round.get(id, -1) >= part.round:
                 raise InvalidInput("must rise from one part of a session to the next", "round")
             last_round[id] = part.round
             round = _round_for(work, id, study, part)
             added[id] += _add_samples(work, work.sessions[id], round, part)
-            _add_labels(work, work.sessions[id], round, part, overwrite)
+            overwritten[id] += _add_labels(work, round, part, overwrite)
         except ScoutError as error:
             place = f"at session {part.source}, round {part.round} of the export"
             raise type(error)(f"{error.message} ({place})", error.field) from None
-    return [Outcome(work.sessions[id], work.sessions[id].current, n) for id, n in added.items()]
-
-
-def _id_here(work: Work, study: str, part: Part) -> str:
-    ids = possible_ids(study, part.source, part.prompt)
-    at_home = work.sessions.get(ids[-1])
-    return ids[-1] if at_home and at_home.row.study == study else ids[0]
+    if lacking := {a: b for a, b in renames.items() if overwrite or a not in work.renames}:
+        studies.relabel(work, study, lacking)
+    counts = {id: [added[id], overwritten[id]] for id in added}
+    return [Outcome(work.sessions[id].row, work.sessions[id].current, counts[id]) for id in counts]
 
 
 def _round_for(work: Work, id: str, study: str, part: Part) -> Round:
@@ -80,19 +88,20 @@ def _round_for(work: Work, id: str, study: str, part: Part) -> Round:
     session = work.sessions.get(id)
     if session is not None:
         try:
-            session.config.check_agrees(part.stated)
+            session.config.check_agrees(part.stated, work.renames)
         except Conflict as error:
             raise _differs(str(error.field)) from None
     if session is None or part.round > session.current.number:
         if router is None:
             raise InvalidInput("is required with the first samples of a round", "router")
         if session is None:
+            studies.join(work, study, router[0].dim)
             config = Config.of(part.stated)
-            return opening.create(work, id, study, part.prompt, router, config, part.round).current
+            return work.round(opening.create(work, id, part.prompt, router, config, part.round))
         if session.current.next_id > part.first_id:
             raise _differs("u")
         opening.start_round(work, session, router, part.round)
-        return session.current
+        return work.round(session)
     try:
         round = work.round(session, part.round)
     except NotFound:
@@ -111,7 +120,7 @@ def _checked(work: Work, noted: opening.NotedRouter) -> opening.NotedRouter:
         form = RouterForm.of(router.mu, "std", np.abs(router.factor))
     else:
         form = RouterForm.of(router.mu, "L", router.factor)
-    opening.admit(work, form)
+    limits.check_routers(work.settings, form)
     if router.rank in (0, router.dim):
         form.build(0)  # refuses a factor that has no inverse
     return noted
@@ -133,12 +142,13 @@ def _add_samples(work: Work, session: Session, round: Round, part: Part) -> int:
     if not np.allclose(u[:known], here, _ROUNDING, _ROUNDING) or (is_closed and known < len(u)):
         raise _differs("u")
     if known < len(u):
-        drawing.check_room(work, session, len(u) - known, "u")
+        limits.check_room(work.settings, round, len(u) - known, "u")
     start = known
     for (method, worker), run in groupby(part.samples[known:], lambda s: (s.method, s.worker)):
         diagnostics = [sample.diagnostics for sample in run]
-        round.history.extend(u[start : (start := start + len(diagnostics))])
-        work.record(session, round.record_draw(method, worker, diagnostics=diagnostics))
+        own = u[start : (start := start + len(diagnostics))]
+        work.record(round, events.draw(round, own, method, worker, diagnostics=diagnostics))
+        work.issued[method] += len(own)
     return len(u) - known
 
 
@@ -147,23 +157,24 @@ def _checked_u(work: Work, router: Router, part: Part) -> np.ndarray:
     u = np.empty((0, router.dim)) if part.u is None else part.u
     if u.shape != shape:
         raise InvalidInput(f"must have shape {shape}, a row for each sample; got {u.shape}", "u")
-    drawing.check_request_size(work, len(u), router.dim, "u")
+    limits.check_samples(work.settings, len(u), router.dim, "u")
     live = router.unpad(u)
-    if np.abs(u).max(initial=0) > drawing.FARTHEST_IMPORT or (router.pad(live) != u).any():
+    if np.abs(u).max(initial=0) > FARTHEST or (router.pad(live) != u).any():
         raise InvalidInput("lies outside this round's router", "u")
     return live
 
 
-def _add_labels(work: Work, session: Session, round: Round, part: Part, overwrite: bool) -> None:
-    """A label that came here later than the export is kept."""
-    known, labels, failed = round.tally.labels, {}, []
-    for id, sample in enumerate(part.samples, part.first_id):
-        if sample.labels is not None and sample.labels != known.get(id):
-            labels[id] = sample.labels
-        elif sample.failed and id not in known:
-            failed.append(id)
-    if labels or failed:
-        labelling.label(work, session, labelling.Verdicts(labels, failed), overwrite)
+def _add_labels(work: Work, round: Round, part: Part, overwrite: bool) -> int:
+    """A label that came here later than the export is kept. It counts the samples overwritten."""
+    known, changes = round.tally.labels, work.changes
+    samples = dict(enumerate(part.samples, part.first_id))
+    labels = {id: sample.labels for id, sample in samples.items() if sample.labels is not None}
+    failed = [id for id, sample in samples.items() if sample.failed and id not in known]
+    results = {id: samples[id].result for id in labels if samples[id].result != (None, None)}
+    changed = {id for id in labels.keys() & known if known[id] != renamed(labels[id], work.renames)}
+    replaced = len(changes.void_outputs)
+    labelling.label_round(work, round, Verdicts(labels, failed, results, []), overwrite)
+    return len(changed | {id for _, id in changes.void_outputs[replaced:]})
 
 
 def _differs(field: str) -> Conflict:

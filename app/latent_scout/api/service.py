@@ -1,0 +1,63 @@
+"""What the routes call: the engine, the reports, and the threads on which those block."""
+
+import asyncio
+import contextvars
+import threading
+from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Literal, TypeVar
+
+from latent_scout.engine.core import Engine
+from latent_scout.reports.reports import Reports
+from latent_scout.settings import Settings
+from latent_scout.store.base import Database
+
+T = TypeVar("T")
+Lane = Literal["quick", "bulk", "read", "report"]
+# Each kind of work has threads of its own, so that no amount of the others holds up a single draw.
+_THREADS: dict[Lane, int] = {"quick": 32, "bulk": 8, "read": 6, "report": 1}
+
+
+class Service:
+    """Without `threads`, all work is done on the caller's own, and no event loop is needed."""
+
+    def __init__(self, settings: Settings, threads: bool = True) -> None:
+        self.settings, self.engine = settings, Engine(settings)
+        self.store = self.engine.store
+        self._reports = Reports(self.engine.models, settings.study_cache_bytes)
+        self._reporting = threading.Lock()
+        self._lanes = {
+            lane: ThreadPoolExecutor(count, lane) for lane, count in _THREADS.items() if threads
+        }
+
+    async def call(self, lane: Lane, function: Callable[[], T]) -> T:
+        if not self._lanes:
+            return function()
+        run = contextvars.copy_context().run  # so that its log lines name the request
+        return await asyncio.get_running_loop().run_in_executor(self._lanes[lane], run, function)
+
+    async def query(self, look: Callable[[Database], T]) -> T:
+        """Read one moment of the store. No write waits for it."""
+        return await self.call("read", lambda: self._in_snapshot(look))
+
+    async def report(self, look: Callable[[Reports, Database], T]) -> T:
+        """However many people watch, reports take one thread, and share what it has worked out."""
+
+        def in_turn() -> T:
+            with self._reporting:
+                return self._in_snapshot(lambda db: look(self._reports, db))
+
+        return await self.call("report", in_turn)
+
+    async def stream(self, chunks: Iterator[bytes]) -> AsyncIterator[bytes]:
+        while (chunk := await self.call("read", lambda: next(chunks, None))) is not None:
+            yield chunk
+
+    def close(self) -> None:
+        for threads in self._lanes.values():
+            threads.shutdown(cancel_futures=True)
+        self.engine.close()
+
+    def _in_snapshot(self, look: Callable[[Database], T]) -> T:
+        with self.store.snapshot() as db:
+            return look(db)

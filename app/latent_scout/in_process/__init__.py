@@ -1,0 +1,1 @@
+"""What `latent_scout.local` is made of."""
