@@ -1,10 +1,10 @@
 """The routes that change a study: a training step's draws and labels, relabels and deletion."""
 
-from collections.abc import AsyncIterator
-from typing import Annotated
+from contextlib import ExitStack
 
-from fastapi import Depends, Request, Response
+from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
+from starlette.types import Receive, Scope, Send
 
 from latent_scout.api.draw_reply import RAW, BulkDraw
 from latent_scout.api.routing import new_router, service_of, write
@@ -22,9 +22,14 @@ from latent_scout.store import reads
 router = new_router("studies")
 
 
-async def _share_until_sent(request: Request) -> AsyncIterator[Share]:
-    with Share(service_of(request).engine.memory) as share:
-        yield share
+class _HoldingStream(StreamingResponse):
+    """It holds memory until it is sent. A dependency that yields would need an event loop."""
+
+    held: ExitStack
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with self.held:
+            await super().__call__(scope, receive, send)
 
 
 @router.post(
@@ -33,10 +38,7 @@ async def _share_until_sent(request: Request) -> AsyncIterator[Share]:
     responses={200: {"content": {RAW: {}}}},
 )
 async def next_for_prompts(
-    request: Request,
-    study: StudyPath,
-    body: bodies.BulkDrawBody,
-    share: Annotated[Share, Depends(_share_until_sent)],
+    request: Request, study: StudyPath, body: bodies.BulkDrawBody
 ) -> Response:
     """Draw for many prompts, all or nothing. Missing sessions are opened."""
     service, raw = service_of(request), RAW in request.headers.get("accept", "")
@@ -46,18 +48,22 @@ async def next_for_prompts(
         draw = BulkDraw(outcomes, body, raw)
         if draw.is_small:
             return Response(b"".join(draw.chunks()), media_type=draw.media_type)
-        return StreamingResponse(service.stream(draw.chunks()), media_type=draw.media_type)
+        return _HoldingStream(service.stream(draw.chunks()), media_type=draw.media_type)
 
-    return await write(
-        request,
-        asked.ids,
-        lambda work: drawing.draw_for_prompts(work, asked, body.options()),
-        reply,
-        "bulk",
-        study=study,
-        needs_latents=True,
-        share=share,
-    )
+    with ExitStack() as held:
+        response = await write(
+            request,
+            asked.ids,
+            lambda work: drawing.draw_for_prompts(work, asked, body.options()),
+            reply,
+            "bulk",
+            study=study,
+            needs_latents=True,
+            share=held.enter_context(Share(service.engine.memory)),
+        )
+        if isinstance(response, _HoldingStream):
+            response.held = held.pop_all()
+        return response
 
 
 @router.post("/v1/studies/{study}/labels", response_model=list[replies.Summary])
