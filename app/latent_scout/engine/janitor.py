@@ -53,6 +53,6 @@ def tidy(store: Store, rest: Callable[[float], bool] = lambda seconds: False) ->
             )
 
     has_worked, started = False, time.monotonic()
-    while (purge() or store.shrink()) and not rest(2 * (time.monotonic() - started)):
+    while (purge() or store.shrink()) and not rest(time.monotonic() - started):
         has_worked, started = True, time.monotonic()
     return has_worked
