@@ -61,7 +61,7 @@ def samples(round: Round, ids: range, outputs: Outputs) -> list[dict[str, Any]]:
                     "id": sample_id,
                     "status": status_of(round, sample_id),
                     "label": as_sent(labels),
-                    "original_label": as_sent(round.originals.get(sample_id, labels)),
+                    "original_label": as_sent(round.originals.get(sample_id)),
                     **result_of(outputs.get((round.session_key, sample_id))),
                     "method": batch.method,
                     "worker": batch.worker,

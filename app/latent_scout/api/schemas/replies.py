@@ -172,7 +172,7 @@ class Relabelled(Reply):
 class Sample(Output):
     status: Literal["pending", "labelled", "invalid", "failed"]
     label: str | list[str] | None
-    original_label: str | list[str] | None = Field(description="Before any relabel.")
+    original_label: str | list[str] | None = Field(description="Where a relabel changed it.")
     method: str
     worker: str | None
     u: Annotated[Any, array_schema(1)]
