@@ -1,14 +1,11 @@
 """The pure statistics, against SciPy and against cases worked by hand."""
 
-from collections import Counter
-
 import numpy as np
 import pytest
 from scipy import stats
 
 from latent_scout.coverage import comparison
 from latent_scout.coverage.curves import Curves, mean_curve
-from latent_scout.coverage.frequencies import Frequencies
 
 FLAT, SKEWED = np.full(6, 1 / 6), np.array([0.6, 0.2, 0.08, 0.06, 0.04, 0.02])
 
@@ -212,14 +209,3 @@ def test_one_fixed_set_of_prompts_is_compared():
 )
 def test_too_little_gives_no_saving(study, baseline, k):
     assert compare(study, baseline, k)["saving"] is None
-
-
-def test_frequencies_keep_the_common_labels_when_they_forget():
-    frequencies, truth = Frequencies(most=50), Counter()
-    for prompt in range(200):
-        counts = {"common": 3, f"once {prompt}": 1}
-        frequencies.add(counts)
-        truth.update(counts)
-        assert frequencies.exact == (len(truth) <= 50)
-    assert frequencies.top(1) == [{"label": "common", "count": 600, "sessions": 200}]
-    assert len(frequencies.top(1000)) <= 50 < frequencies.distinct <= len(truth)

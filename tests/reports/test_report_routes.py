@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from latent_scout.api.schemas import report_replies
-from latent_scout.reports.digests import Digests
+from latent_scout.reports.summary import Summary
+from latent_scout.reports.survey import survey
 from latent_scout.store import open_store, reads
 
 
@@ -190,6 +191,8 @@ def test_studies_are_listed_in_pages(scout, http, study):
     [listed] = page["studies"]
     shown = [listed[name] for name in ("name", "dim", "method", "sessions", "labels_received")]
     assert shown == [f"{study}-a", 3, "iid", 1, 3]
+    newest = get(http, "/v1/studies", report_replies.StudyPage, order="newest", limit=2)
+    assert [one["name"] for one in newest["studies"]] == [f"{study}-b", f"{study}-a"]
 
 
 def test_bad_requests_name_their_field(scout, http, study):
@@ -201,25 +204,34 @@ def test_bad_requests_name_their_field(scout, http, study):
         (f"/v1/compare?study={study}", 422, "baseline"),
         (f"/v1/compare?study={study}&baseline=absent", 404, "baseline"),
         (f"/v1/compare?study={study}&baseline={study}&k=0", 422, "k"),
+        (f"/v1/studies/{study}/sessions?sort=name", 422, "sort"),
+        (f"/v1/studies/{study}/sessions?round=3", 404, "round"),
+        (f"/v1/studies/{study}/sessions?search={'a' * 501}", 422, "search"),
+        ("/v1/studies/absent/trend", 404, "study"),
         (f"/v1/sessions/{'0' * 32}/latents", 404, None),
     ]:
         reply = http.get(path)
         assert (reply.status_code, reply.json()["field"]) == (status, field), path
 
 
-def test_only_changed_sessions_are_read_again_and_a_small_cache_changes_nothing(
-    scout, server, study
-):
-    sessions = run(scout, study, {"p": "ab", "q": "aa", "r": "cd"})
-    store, roomy, tiny = open_store(server.settings["store"]), Digests(2**20), Digests(1)
-
-    def digests(kept):
+def test_a_summary_that_follows_the_changes_is_the_one_read_afresh(scout, server, study):
+    rng, store = np.random.default_rng(0), open_store(server.settings["store"])
+    rounds, followed = dict.fromkeys("pqr", 0), None
+    for _ in range(40):
+        prompt, action = rng.choice(list(rounds)).item(), rng.integers(6)
+        rounds[prompt] += int(action == 0)
+        options = {"round": rounds[prompt], "method": "iid", "strategies": ["0", "1"]}
+        draw = scout.study(study).next([prompt], mu=[0], std=[1], n=3, **options)
+        session, ids = scout.session(prompt, study=study, mu=[0], std=[1]), draw.ids[0]
+        if action < 4:
+            session.label(ids[:2], rng.integers(3, size=2))
+        if action == 3:
+            session.label(ids[:1], [None], failed=ids[1:2], overwrite=True)
+        if action == 5:
+            session.delete()
         with store.snapshot() as db:
-            return list(kept.of(db, reads.study(db, study), None))
-
-    before, _ = digests(roomy), digests(tiny)
-    sessions["q"].label(sessions["q"].next(1), ["e"])
-    after = digests(roomy)
-    assert [new is old for new, old in zip(after, before, strict=True)] == [True, False, True]
-    assert [d.counts for d in digests(tiny)] == [d.counts for d in after]
+            row = reads.study(db, study)
+            followed = followed or Summary(db, row)
+            followed.catch_up(db, row)
+            assert survey(followed, None).figures == survey(Summary(db, row), None).figures
     store.close()

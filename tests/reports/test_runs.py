@@ -64,6 +64,22 @@ def test_a_run_counts_once_however_it_is_repeated(run, compare):
     assert "mix guided, iid" in compare([other, iid], first)["notes"][1]
 
 
+def test_a_study_and_one_warmed_from_it_are_one_run(http, study, run, compare):
+    first = run("first")
+    opening = {"study": f"{study}-second", "warm_from": first, "mu": [0, 0], "std": [1, 1]}
+    http.post("/v1/sessions", json=opening).raise_for_status()
+    assert compare([first, run("second")], run("iid", "iid"))["runs"]["study"] == 1
+
+
+@pytest.mark.parametrize("method", ["imported", "not_installed", "qmc"])
+def test_a_method_that_is_not_known_may_have_learned(http, study, run, compare, method):
+    part = {"router": {"mu": [0, 0], "L": [1, 1]}, "u": [[0, 1]]}
+    part["samples"] = [{"status": "labelled", "label": "a", "method": method}]
+    parts = [{"session": prompt, "prompt": prompt, **part} for prompt in PROMPTS]
+    http.post(f"/v1/studies/{study}/import", json={"parts": parts}).raise_for_status()
+    assert (compare(study, run("iid", "iid"))["test"]["p_value"] is None) == (method != "qmc")
+
+
 def test_a_collapse_is_the_headline(run, compare):
     result = compare(run("collapsed", kinds=1), run("healthy"))
     assert result["verdict"] == "loss"

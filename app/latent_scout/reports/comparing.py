@@ -36,10 +36,14 @@ def comparison(study: Runs, baseline: Runs, k: int | None) -> dict[str, Any]:
 
 
 def _run_numbers(side: Runs) -> list[int]:
-    """Studies that gave a prompt the same seed have the same luck, and so the same number."""
-    runs, numbers = list(side.values()), list(range(len(side)))
-    for i, j in combinations(range(len(runs)), 2):
-        if numbers[i] != numbers[j] and np.isin(runs[i].streams, runs[j].streams).any():
+    """Studies that share their luck get the same number."""
+    names, numbers = list(side), list(range(len(side)))
+    for (i, first), (j, second) in combinations(enumerate(side.values()), 2):
+        if numbers[i] != numbers[j] and (
+            names[i] == second.warm_from
+            or names[j] == first.warm_from
+            or np.isin(first.streams, second.streams).any()
+        ):
             numbers = [numbers[i] if number == numbers[j] else number for number in numbers]
     return numbers
 
@@ -54,7 +58,10 @@ def _notes_on_runs(name: str, side: Runs, numbers: list[int]) -> list[str]:
     for number in dict.fromkeys(numbers):
         names = [study for study, own in zip(side, numbers, strict=True) if own == number]
         if len(names) > 1:
-            notes.append(f"{', '.join(names)} share a seed, so they count as one run.")
+            notes.append(
+                f"{', '.join(names)} count as one run: they share a seed, or one was warmed "
+                "from another."
+            )
     methods = [set(run.figures["methods"]) for run in side.values() if run.figures["methods"]]
     if any(own != methods[0] for own in methods):
         every = ", ".join(sorted(set.union(*methods)))

@@ -6,20 +6,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from latent_scout.errors import NotFound
 from latent_scout.learning.models import Models
 from latent_scout.learning.window import Window, load_window
 from latent_scout.log.config import Config
 from latent_scout.memory import sized_cache
 from latent_scout.reports.comparing import comparison
-from latent_scout.reports.digests import Digests
-from latent_scout.reports.survey import Survey, survey
+from latent_scout.reports.prompts import sessions_with, words_of
+from latent_scout.reports.summary import Summary
+from latent_scout.reports.survey import survey
+from latent_scout.reports.table import View, session_table
+from latent_scout.reports.trend import trend
 from latent_scout.sampling.guided import GUIDED, diagnose, label_directions
 from latent_scout.store import reads, report_reads
 from latent_scout.store.base import Database
 from latent_scout.store.schema import StudyRow
 
-_COMPARISON_BYTES = 300_000
+_REPLY_BYTES = 300_000  # of what is kept beside its arrays
 
 
 class Side(NamedTuple):
@@ -55,9 +57,9 @@ class Reports:
 
     def __init__(self, models: Models, max_bytes: int) -> None:
         self._models = models
-        self._digests = Digests(max_bytes // 2)
-        self._results = sized_cache(max_bytes // 4)
+        self._summaries = sized_cache(max_bytes // 2)
         self._insights = sized_cache(max_bytes // 4)
+        self._results = sized_cache(max_bytes // 4)
 
     def report(self, db: Database, side: Side) -> dict[str, Any]:
         study = reads.existing_study(db, side.name, "study")
@@ -70,6 +72,19 @@ class Reports:
             "calibration": self._calibration(study),
         }
 
+    def table(self, db: Database, name: str, view: View, search: str) -> dict[str, Any]:
+        study, words = reads.existing_study(db, name, "study"), words_of(search)
+        matches, members = None, (study.sessions, study.revision)
+        if words:
+            matches = self._keep(
+                ("search", study.key, words), members, lambda: sessions_with(db, study, words)
+            ).value
+        return session_table(db, self._summary(db, study), view, matches)
+
+    def trend(self, db: Database, name: str, k: int | None) -> dict[str, Any]:
+        summary = self._summary(db, reads.existing_study(db, name, "study"))
+        return {"study": name, **trend(summary.rounds, k)}
+
     def comparison(
         self, db: Database, own: Sequence[Side], other: Sequence[Side], k: int | None
     ) -> dict[str, Any]:
@@ -81,9 +96,9 @@ class Reports:
             for field, runs in (("study", own), ("baseline", other))
         ]
 
-        def make() -> tuple[dict[str, Any], int]:
+        def make() -> dict[str, Any]:
             study, baseline = ({name: run.value for name, run in side.items()} for side in sides)
-            return comparison(study, baseline, k), _COMPARISON_BYTES
+            return comparison(study, baseline, k)
 
         versions = tuple(run.version for side in sides for run in side.values())
         return self._keep((tuple(own), tuple(other), k), versions, make).value
@@ -97,19 +112,17 @@ class Reports:
         return [] if model is None else GUIDED.learner.calibration(model)
 
     def _survey(self, db: Database, study: StudyRow, round: int | None) -> _Kept:
-        def make() -> tuple[Survey, int]:
-            made = survey(self._digests.of(db, study, round))
-            if round is not None and made.figures["rounds"] is None:
-                raise NotFound(f"no session of {study.name} has that round", "round")
-            return made, made.nbytes
+        key, version = ("survey", study.key, round), (study.key, study.changes)
+        return self._keep(key, version, lambda: survey(self._summary(db, study), round))
 
-        return self._keep((study.key, round), (study.key, study.changes), make)
-
-    def _keep(self, key: Hashable, version: Hashable, make: Callable[[], tuple[Any, int]]) -> _Kept:
-        kept = self._results.get(key)
-        if kept is None or kept.version != version:
-            kept = self._results[key] = _Kept(version, *make())
-        return kept
+    def _summary(self, db: Database, study: StudyRow) -> Summary:
+        summary = self._summaries.get(study.key)
+        if summary is None or summary.study.relabels != study.relabels:
+            summary = Summary(db, study)
+        elif summary.study.changes != study.changes:
+            summary.catch_up(db, study)
+        self._summaries[study.key] = summary  # it may have a new size
+        return summary
 
     def _insight(self, db: Database, study: StudyRow) -> _Insight:
         kept = self._insights.get(study.key)
@@ -118,9 +131,17 @@ class Reports:
             kept = self._insights[study.key] = _Insight(window)
         return kept
 
+    def _keep(self, key: Hashable, version: Hashable, make: Callable[[], Any]) -> _Kept:
+        kept = self._results.get(key)
+        if kept is None or kept.version != version:
+            value = make()
+            nbytes = _REPLY_BYTES + getattr(value, "nbytes", 0)
+            kept = self._results[key] = _Kept(version, value, nbytes)
+        return kept
 
-def study_page(db: Database, limit: int, offset: int) -> dict[str, Any]:
-    rows, total = report_reads.study_page(db, limit, offset)
+
+def study_page(db: Database, limit: int, offset: int, newest_first: bool) -> dict[str, Any]:
+    rows, total = report_reads.study_page(db, limit, offset, newest_first)
     studies = [
         {
             "name": study.name,

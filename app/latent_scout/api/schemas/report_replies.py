@@ -47,6 +47,11 @@ class LabelFrequency(Reply):
     sessions: int
 
 
+class Spellings(Reply):
+    labels: list[str] = Field(description="The first is the one to keep.")
+    counts: list[int]
+
+
 class CalibrationBin(Reply):
     predicted: float
     observed: float
@@ -63,7 +68,7 @@ class StudyReport(Reply):
     issued: int
     labelled: int
     invalid: int
-    pending: int
+    pending: int = Field(description="Of all rounds, unless `round` is given.")
     failed: int
     invalid_rate: float | None
     fully_covered: float | None = Field(description="A share of `declared_sessions`.")
@@ -73,6 +78,8 @@ class StudyReport(Reply):
     curve: list[ReportPoint]
     distinct: int = Field(description="Labels in the whole study.")
     labels: list[LabelFrequency] = Field(description="The commonest.")
+    similar_labels: list[Spellings] = Field(description="But for case, spacing or punctuation.")
+    suggested_relabel: dict[str, str] = Field(description="What `relabel` takes to merge them.")
     diagnosis: dict[str, Any]
     calibration: list[CalibrationBin] = Field(description="Of `p_new`, on held-out rounds.")
     notes: list[str]
