@@ -23,7 +23,7 @@ def test_rows_are_the_samples_of_every_round(scout, http, study, fill):
     for session, round in [*((session, 0) for session in sessions), (sessions[0], 7)]:
         page = http.get(f"/v1/sessions/{session.id}/samples", params={"round": round}).json()
         for sample in page["samples"]:
-            del sample["diagnostics"]
+            del sample["diagnostics"], sample["original_label"]
             expected[session.id, sample["id"]] = sample | {"round": round, "prompt": session.prompt}
     assert len(rows) == len(expected) == 32
     for row in rows:

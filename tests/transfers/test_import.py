@@ -102,7 +102,7 @@ def test_a_later_export_adds_what_is_new(local, study, rows_of, tmp_path):
     source.export(path)
     with pytest.raises(ConflictError, match="different label"):
         copy.import_file(path)
-    assert copy.import_file(path, overwrite=True) == {"added": 1, "present": 2}
+    assert copy.import_file(path, overwrite=True) == {"added": 1, "present": 2, "overwritten": 1}
     assert rows_of(copy) == rows_of(source)
 
 
@@ -202,7 +202,7 @@ def test_a_request_is_all_or_nothing(http, scout, study):
     route, key = f"/v1/studies/{study}/import", {"Idempotency-Key": "k"}
     for _ in range(2):
         reply = http.post(route, json={"parts": [part("old", round=2)]}, headers=key)
-        assert reply.json() == {"added": 2, "present": 0}
+        assert reply.json() == {"added": 2, "present": 0, "overwritten": 0}
     for bad, status, field in [
         (part("old", round=2, seed=2), 409, "seed"),
         (part("old", round=2, u=[[1, 2], [3, 5]]), 409, "u"),

@@ -11,7 +11,7 @@ from latent_scout_client._errors import (
     ServerError,
     TransportError,
 )
-from latent_scout_client._results import BulkDraw, Coverage, Credit, Draw, Sample
+from latent_scout_client._results import BulkDraw, Coverage, Credit, Draw, Pending, Sample
 from latent_scout_client._session import AsyncSession, Session
 from latent_scout_client._study import AsyncStudy, Study
 
@@ -29,6 +29,7 @@ __all__ = [
     "Draw",
     "InvalidRequestError",
     "NotFoundError",
+    "Pending",
     "Sample",
     "ScoutError",
     "ServerError",

@@ -11,12 +11,12 @@ import numpy as np
 from latent_scout_client._errors import InvalidRequestError
 
 RAW = "application/vnd.latent-scout.raw"
+_LITTLE_ENDIAN = {"float32": "<f4", "float64": "<f8"}
 ArrayLike = Any  # nested lists, a NumPy array, a torch tensor, or a list of those
 
 
-def pack(value: ArrayLike, field: str) -> dict[str, Any] | None:
-    if value is None:
-        return None
+def real_array(value: ArrayLike, field: str) -> np.ndarray:
+    """As it is sent: in float32 where that loses nothing."""
     try:
         array = np.asarray(_numeric(value))
     except ValueError:
@@ -25,20 +25,26 @@ def pack(value: ArrayLike, field: str) -> dict[str, Any] | None:
         raise InvalidRequestError(
             f"{field}: must hold real numbers, not {array.dtype}", field=field
         )
-    narrow = np.can_cast(array.dtype, np.float32)
-    raw = array.astype("<f4" if narrow else "<f8", copy=False).tobytes()
-    return {
-        "dtype": "float32" if narrow else "float64",
-        "shape": array.shape,
-        "data": binascii.b2a_base64(raw, newline=False).decode(),
-    }
+    return array.astype("<f4" if np.can_cast(array.dtype, np.float32) else "<f8", copy=False)
 
 
-def unpack(packed: dict[str, Any]) -> np.ndarray:
+def pack(value: ArrayLike, field: str) -> dict[str, Any] | None:
+    if value is None:
+        return None
+    array = real_array(value, field)
+    text = binascii.b2a_base64(array.tobytes(), newline=False).decode()
+    return {"dtype": f"float{8 * array.itemsize}", "shape": array.shape, "data": text}
+
+
+def unpack(*parts: dict[str, Any]) -> np.ndarray:
+    """One array of all their rows. It is a copy, and so writable, as torch.from_numpy wants."""
+    return np.concatenate([_view(packed) for packed in parts])
+
+
+def _view(packed: dict[str, Any]) -> np.ndarray:
     data = packed["data"]
     raw = binascii.a2b_base64(data) if isinstance(data, str) else data
-    values = np.frombuffer(raw, np.dtype(packed["dtype"]).newbyteorder("<"))
-    return values.reshape(packed["shape"]).copy()  # writable, as torch.from_numpy wants
+    return np.frombuffer(raw, _LITTLE_ENDIAN[packed["dtype"]]).reshape(packed["shape"])
 
 
 def from_raw(content: bytes) -> dict[str, Any]:

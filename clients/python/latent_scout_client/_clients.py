@@ -1,5 +1,6 @@
 """The two clients."""
 
+import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar, Generic, TypeVar
 from urllib.parse import quote
@@ -10,19 +11,21 @@ from latent_scout_client._arrays import ArrayLike
 from latent_scout_client._connection import Connection
 from latent_scout_client._labels import strategies_of
 from latent_scout_client._plans import Plan, awaitable, blocking
-from latent_scout_client._pools import Pools
-from latent_scout_client._results import Credit, build
-from latent_scout_client._session import AsyncSession, Session, router_fields
-from latent_scout_client._study import AsyncStudy, Study
+from latent_scout_client._pools import AsyncHttp, Http, Pools
+from latent_scout_client._results import Credit, Prompt, build
+from latent_scout_client._routers import Routers
+from latent_scout_client._session import AsyncSession, Session
+from latent_scout_client._study import AsyncStudy, Study, StudyPlans
 
 SessionT = TypeVar("SessionT")
 StudyT = TypeVar("StudyT")
+Named = str | StudyPlans
 
 
 class ClientPlans(Generic[SessionT, StudyT]):
     _http_kind: ClassVar[Any]
     _session_kind: Callable[[Connection, dict[str, Any]], SessionT]
-    _study_kind: Callable[[Connection, str], StudyT]
+    _study_kind: Callable[[Connection, str, str | None], StudyT]
 
     def __init__(
         self,
@@ -42,13 +45,16 @@ class ClientPlans(Generic[SessionT, StudyT]):
         pools = Pools(self._http_kind, dict(base_url=url, timeout=limits, **httpx_options))
         self._connection = Connection(pools, api_key, retry_for)
 
-    def study(self, name: str) -> StudyT:
-        """A handle, with no request: a study exists once it has a session."""
-        return self._study_kind(self._connection, name)
+    def study(self, name: str, warm_from: Named | None = None) -> StudyT:
+        """A handle, with no request: a study exists once it has a session.
+
+        If it is new, it starts from the experience of the study `warm_from`.
+        """
+        return self._study_kind(self._connection, name, _names(warm_from))
 
     def _session(
         self,
-        prompt: str | None = None,
+        prompt: Prompt = None,
         *,
         mu: ArrayLike,
         L: ArrayLike = None,
@@ -60,11 +66,12 @@ class ClientPlans(Generic[SessionT, StudyT]):
         params: Mapping[str, Any] | None = None,
         seed: int | None = None,
         strategies: Iterable[str | int] | None = None,
+        warm_from: Named | None = None,
     ) -> Plan[SessionT]:
         """Open a prompt's session, or rejoin it. Give `mu` and one of the other four."""
-        body = router_fields(mu, L, cov, std, logvar)
+        body = Routers(1, mu=mu, L=L, cov=cov, std=std, logvar=logvar).fields()
         body.update(prompt=prompt, study=study, method=method, params=params)
-        body.update(seed=seed, strategies=strategies_of(strategies))
+        body.update(seed=seed, strategies=strategies_of(strategies), warm_from=_names(warm_from))
         reply = yield from self._connection.call("POST", "/v1/sessions", body)
         return self._session_kind(self._connection, reply)
 
@@ -73,9 +80,11 @@ class ClientPlans(Generic[SessionT, StudyT]):
         return self._session_kind(self._connection, reply)
 
     def _sessions(
-        self, *, study: str | None = None, prompt: str | None = None
+        self, *, study: str | None = None, prompt: Prompt = None
     ) -> Plan[list[dict[str, Any]]]:
         """The description and coverage of every session that matches, oldest first."""
+        if isinstance(prompt, list | tuple):  # chat messages, as the server spells them
+            prompt = json.dumps(prompt, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
         return (yield from self._every_page("sessions", study=study, prompt=prompt))
 
     def _studies(self) -> Plan[list[dict[str, Any]]]:
@@ -84,16 +93,17 @@ class ClientPlans(Generic[SessionT, StudyT]):
 
     def _compare(
         self,
-        study: str,
-        baseline: str,
+        study: Named | Iterable[Named],
+        baseline: Named | Iterable[Named],
         *,
         k: int | None = None,
         round: int | None = None,
         baseline_round: int | None = None,
     ) -> Plan[dict[str, Any]]:
-        """One study's coverage against another's, paired by prompt where they share prompts."""
+        """One study's coverage against another's. Each side may be several runs of one method."""
         query = {"k": k, "round": round, "baseline_round": baseline_round}
-        return (yield from self._get("/v1/compare", study=study, baseline=baseline, **query))
+        query |= {"study": _names(study), "baseline": _names(baseline)}
+        return (yield from self._get("/v1/compare", **query))
 
     def _get(self, path: str, **query: Any) -> Plan[Any]:
         """The parsed reply of any GET route. Parameters that are None are left out."""
@@ -120,6 +130,12 @@ class ClientPlans(Generic[SessionT, StudyT]):
         return build(Credit, (yield from self._connection.call("POST", "/v1/credit", body)))
 
 
+def _names(studies: Any) -> Any:
+    if isinstance(studies, StudyPlans):
+        return studies.name
+    return studies if studies is None or isinstance(studies, str) else list(map(_names, studies))
+
+
 _Sync = ClientPlans[Session, Study]
 _Async = ClientPlans[AsyncSession, AsyncStudy]
 
@@ -127,7 +143,7 @@ _Async = ClientPlans[AsyncSession, AsyncStudy]
 class Client(_Sync):
     """Talks to a latent-scout server. Threads and processes may share one."""
 
-    _http_kind, _session_kind, _study_kind = httpx.Client, Session, Study
+    _http_kind, _session_kind, _study_kind = Http, Session, Study
 
     session = blocking(_Sync._session)
     get_session = blocking(_Sync._get_session)
@@ -151,7 +167,7 @@ class Client(_Sync):
 class AsyncClient(_Async):
     """The same calls as `Client`, to be awaited under asyncio."""
 
-    _http_kind, _session_kind, _study_kind = httpx.AsyncClient, AsyncSession, AsyncStudy
+    _http_kind, _session_kind, _study_kind = AsyncHttp, AsyncSession, AsyncStudy
 
     session = awaitable(_Async._session)
     get_session = awaitable(_Async._get_session)

@@ -19,6 +19,7 @@ _WORTH_A_RETRY = frozenset({408, 429, 502, 503, 504})
 _HOPELESS = (httpx.UnsupportedProtocol, httpx.LocalProtocolError)
 _LONGEST_PAUSE = 5.0
 _jitter = random.SystemRandom()  # the global generator is the experiment's, and must not move
+Body = dict[str, Any] | bytes | None
 
 
 class Connection:
@@ -27,6 +28,8 @@ class Connection:
     def __init__(self, pools: Pools, api_key: str | None, retry_for: float) -> None:
         self.pools, self._api_key, self._retry_for = pools, api_key, retry_for
         self._has_answered = False
+        self.limits: dict[str, int] = {}  # the server's, once a large step has asked
+        self.unsent: dict[Any, Any] = {}  # what `explore` has decoded, until it is stored
         self.http = http = pools.first  # requests are built with it, and may be sent by another
         # httpx parses a URL and merges headers anew for each request, at a tenth of its cost.
         self._url = functools.lru_cache(4096)(lambda path: http.build_request("GET", path).url)
@@ -34,45 +37,29 @@ class Connection:
         key = os.environ.get("LATENT_SCOUT_API_KEY", "") if api_key is None else api_key
         if key := key.strip():
             http.headers["Authorization"] = f"Bearer {key}"
-        self._headers = http.headers.raw
+        self._headers = httpx.Request("GET", http.base_url, headers=http.headers).headers.raw
         self._extensions = {"timeout": http.timeout.as_dict()}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A key from the environment stays there: a pickle may end up in a shared checkpoint."""
         return Connection, (self.pools, self._api_key, self._retry_for)
 
-    def call(
-        self, method: str, path: str, body: dict[str, Any] | None = None, **query: Any
-    ) -> Plan[Any]:
+    def call(self, method: str, path: str, body: Body = None, **query: Any) -> Plan[Any]:
         response = yield from self.send(method, path, body, **query)
         if response.headers.get("content-type") == RAW:
             return from_raw(response.content)
-        return response.json() if response.content else None
+        return json.loads(response.content.decode()) if response.content else None
 
     def send(
         self,
         method: str,
         path: str,
-        body: dict[str, Any] | None = None,
+        body: Body = None,
         into: BinaryIO | None = None,
         **query: Any,
     ) -> Plan[httpx.Response]:
         """Send until there is an answer. One key goes with every try, so a write happens once."""
-        headers = self._headers
-        if method != "GET":
-            key = os.urandom(16).hex().encode()
-            headers = [*headers, (b"content-type", b"application/json"), (b"idempotency-key", key)]
-        try:
-            request = httpx.Request(
-                method,
-                self._url(path),
-                params=(json.loads(to_json(query)) or None) if query else None,
-                headers=headers,
-                content=None if body is None else to_json(body),
-                extensions=self._extensions,
-            )
-        except (httpx.InvalidURL, UnicodeEncodeError) as error:
-            raise InvalidRequestError(f"This cannot be sent in a URL: {error}") from None
+        request = self._request(method, path, body, query)
         first_failure = None
         for attempt in itertools.count():
             pause = 0.02 * 2 ** min(attempt, 10)
@@ -100,3 +87,28 @@ class Connection:
                 raise failure
             yield min(pause, _LONGEST_PAUSE) * _jitter.uniform(1, 1.5)
         return response
+
+    def _request(self, method: str, path: str, body: Body, query: dict[str, Any]) -> httpx.Request:
+        content, headers = to_json(body) if isinstance(body, dict) else body or b"", self._headers
+        if method != "GET":
+            headers = [
+                *headers,
+                (b"content-type", b"application/json"),
+                (b"content-length", b"%d" % len(content)),
+                (b"idempotency-key", os.urandom(16).hex().encode()),
+            ]
+        try:
+            request = httpx.Request(
+                method,
+                self._url(path),
+                params=(json.loads(to_json(query)) or None) if query else None,
+                headers=headers,
+                stream=httpx.ByteStream(
+                    content
+                ),  # given a stream, httpx takes the headers as whole
+                extensions=self._extensions,
+            )
+        except (httpx.InvalidURL, UnicodeEncodeError) as error:
+            raise InvalidRequestError(f"This cannot be sent in a URL: {error}") from None
+        request.read()
+        return request

@@ -32,6 +32,10 @@ class InvalidRequestError(APIError):
     pass
 
 
+class TooLargeError(InvalidRequestError):
+    """Past a limit on one request, which a smaller one may meet."""
+
+
 class AuthenticationError(APIError):
     pass
 
@@ -49,7 +53,8 @@ class ServerError(APIError):
 
 
 _BY_STATUS: dict[int, type[APIError]] = {
-    **dict.fromkeys((400, 413, 415, 422), InvalidRequestError),
+    **dict.fromkeys((400, 415, 422), InvalidRequestError),
+    413: TooLargeError,
     **dict.fromkeys((401, 403), AuthenticationError),
     404: NotFoundError,
     409: ConflictError,
@@ -63,4 +68,6 @@ def error_of(response: httpx.Response) -> APIError:
     if response.headers.get("content-type") != "application/problem+json":  # a proxy's own page
         return kind(f"{status} {response.reason_phrase} from {response.url}", status)
     problem = response.json()
+    if problem.get("type") == "urn:latent-scout:too-large":
+        kind = TooLargeError
     return kind(problem["detail"], status, problem.get("field"))

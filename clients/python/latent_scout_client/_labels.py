@@ -47,8 +47,8 @@ def strategies_of(values: Any) -> Any:
     return None if values is None else label_of(values, "strategies")
 
 
-def outputs_of(values: Any) -> list[Any]:
-    return [None if _is_missing(value) else value for value in in_order(values, "outputs")]
+def outputs_of(values: Any) -> list[str | None]:
+    return list(map(_output_of, in_order(values, "outputs")))
 
 
 def scores_of(values: Any) -> list[float | None]:
@@ -58,6 +58,18 @@ def scores_of(values: Any) -> list[float | None]:
         None if value is None or (is_table and _is_missing(value)) else _score_of(value)
         for value in in_order(values, "scores")
     ]
+
+
+def _output_of(value: Any) -> str | None:
+    if isinstance(value, str):
+        return value
+    if not _is_missing(value):
+        raise InvalidRequestError(
+            f"outputs: must be text or None, not a {type(value).__name__}. "
+            "Decode tokens first, or use json.dumps",
+            field="outputs",
+        )
+    return None
 
 
 def _score_of(value: Any) -> float:

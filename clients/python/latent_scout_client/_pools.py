@@ -19,6 +19,21 @@ import httpx
 _SHARED_BY_COPIES = (ssl.SSLContext, httpx.HTTPTransport, httpx.AsyncHTTPTransport)
 
 
+class _NoCookies(httpx.Cookies):
+    """None are ever sent, and looking for them in a reply takes a third of a call's time."""
+
+    def extract_cookies(self, response: httpx.Response) -> None:
+        pass
+
+
+class Http(httpx.Client):
+    cookies: Any = _NoCookies()
+
+
+class AsyncHttp(httpx.AsyncClient):
+    cookies: Any = _NoCookies()
+
+
 class Pools:
     """A pickle or a deep copy takes the options along, and no connection."""
 

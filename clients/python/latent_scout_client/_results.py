@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass, field, fields
 from functools import cache, cached_property
-from typing import Any, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 
 from latent_scout_client._arrays import unpack
 
 T = TypeVar("T")
+Dtype = Literal["float64", "float32"]
+Prompt = Any  # text, an integer, or a list of chat messages
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,12 +20,12 @@ class _Drawn:
     method: str
     model_version: int | None
     notes: list[str]
-    _packed_u: dict[str, Any] = field(repr=False)
+    _packed_u: list[dict[str, Any]] = field(repr=False)
 
     @cached_property
     def u(self) -> np.ndarray:
         """The whitened latents, with z = mu + L u. Few callers look, so they are decoded late."""
-        return unpack(self._packed_u)
+        return unpack(*self._packed_u)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +40,32 @@ class Draw(_Drawn):
 class BulkDraw(_Drawn):
     """B × n `ids`, and `z` and `u` of shape B × n × d."""
 
-    prompts: list[str]
+    prompts: list[Prompt]
     sessions: list[str]
     rounds: list[int]
+
+
+@dataclass(frozen=True, eq=False)
+class Pending:
+    """m unlabelled samples, with `z` of shape m × d. As in a table, `[:256]` picks rows."""
+
+    prompts: list[Prompt]
+    sessions: list[str]
+    rounds: list[int]
+    ids: np.ndarray
+    z: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, str):
+            return vars(self)[index]
+        rows = np.atleast_1d(np.arange(len(self))[index]).tolist()
+        prompts, sessions = [self.prompts[i] for i in rows], [self.sessions[i] for i in rows]
+        return Pending(
+            prompts, sessions, [self.rounds[i] for i in rows], self.ids[rows], self.z[rows]
+        )
 
 
 @dataclass(slots=True)
@@ -76,6 +101,9 @@ class Sample:
     u: np.ndarray
     z: np.ndarray
     diagnostics: dict[str, Any]
+    output: str | None = None
+    score: float | None = None
+    original_label: str | list[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -101,9 +129,39 @@ def build(kind: type[T], reply: dict[str, Any], **replaced: Any) -> T:
     return kind(**reply | replaced)
 
 
-def drawn(kind: type[T], reply: dict[str, Any], **more: Any) -> T:
+def drawn(reply: dict[str, Any]) -> Draw:
     ids, z = np.array(reply["ids"]), unpack(reply["z"])
-    return build(kind, reply, ids=ids, z=z, _packed_u=reply["u"], **more)
+    return build(Draw, reply, ids=ids, z=z, _packed_u=[reply["u"]])
+
+
+def bulk_drawn(parts: list[dict[str, Any]], prompts: list[Prompt]) -> BulkDraw:
+    methods = {part["method"] for part in parts}
+    return BulkDraw(
+        ids=np.array(_joined(parts, "ids")),
+        z=unpack(*(part["z"] for part in parts)),
+        method=methods.pop() if len(methods) == 1 else "mixed",
+        model_version=parts[0]["model_version"],
+        notes=list(dict.fromkeys(_joined(parts, "notes"))),
+        _packed_u=[part["u"] for part in parts],
+        prompts=prompts,
+        sessions=_joined(parts, "sessions"),
+        rounds=_joined(parts, "rounds"),
+    )
+
+
+def pending(pages: list[dict[str, Any]], dtype: Dtype | None) -> Pending:
+    latents = [page["z"] for page in pages if page["ids"]]
+    return Pending(
+        prompts=_joined(pages, "prompts"),
+        sessions=_joined(pages, "sessions"),
+        rounds=_joined(pages, "rounds"),
+        ids=np.array(_joined(pages, "ids"), int),
+        z=unpack(*latents) if latents else np.empty((0, pages[0]["dim"]), dtype),
+    )
+
+
+def _joined(parts: list[dict[str, Any]], name: str) -> list[Any]:
+    return [item for part in parts for item in part[name]]
 
 
 def sample(reply: dict[str, Any]) -> Sample:

@@ -1,29 +1,22 @@
 """The calls on one session."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal
+from typing import Any
 
 from latent_scout_client import _results
 from latent_scout_client._arrays import ArrayLike, in_order, pack
 from latent_scout_client._connection import Connection
-from latent_scout_client._labels import labels_of
+from latent_scout_client._labels import labels_of, outputs_of, scores_of
 from latent_scout_client._plans import Plan, awaitable, blocking
-from latent_scout_client._results import Coverage, Credit, Draw, Sample, build
+from latent_scout_client._results import Coverage, Credit, Draw, Dtype, Prompt, Sample, build
+from latent_scout_client._routers import Routers
 
-Dtype = Literal["float64", "float32"]
 _VALUES_A_PAGE = 2**20
-
-
-def router_fields(
-    mu: ArrayLike, L: ArrayLike, cov: ArrayLike, std: ArrayLike, logvar: ArrayLike
-) -> dict[str, Any]:
-    given = {"mu": mu, "L": L, "cov": cov, "std": std, "logvar": logvar}
-    return {name: pack(value, name) for name, value in given.items()}
 
 
 class SessionPlans:
     id: str
-    prompt: str | None
+    prompt: Prompt
     study: str | None
     dim: int
     round: int
@@ -58,21 +51,23 @@ class SessionPlans:
         body = {"n": n, "method": method, "params": params, "worker": worker, "dtype": dtype}
         body["encoding"] = "base64"
         reply = yield from self._connection.call("POST", f"{self._path}/next", body)
-        return _results.drawn(Draw, reply)
+        return _results.drawn(reply)
 
     def _label(
         self,
         ids: Draw | Iterable[int] = (),
         labels: Iterable[Any] = (),
         *,
+        outputs: Iterable[str | None] | None = None,
+        scores: Iterable[float | None] | None = None,
         failed: Iterable[int] | None = None,
         overwrite: bool = False,
     ) -> Plan[Coverage]:
         """One label for each id; None is an invalid decode. `failed` ids were never decoded."""
         ordered = in_order(ids.ids if isinstance(ids, Draw) else ids, "ids")
-        body = {"ids": ordered, "labels": labels_of(labels)}
-        options = {"failed": failed, "overwrite": overwrite}
-        reply = yield from self._connection.call("POST", f"{self._path}/labels", body | options)
+        body = _verdicts(labels, outputs, scores)
+        body.update(ids=ordered, failed=failed, overwrite=overwrite)
+        reply = yield from self._connection.call("POST", f"{self._path}/labels", body)
         return build(Coverage, reply)
 
     def _coverage(self, round: int | None = None) -> Plan[Coverage]:
@@ -99,11 +94,16 @@ class SessionPlans:
                 return samples
 
     def _import_samples(
-        self, z: ArrayLike, labels: Iterable[Any] | None = None, *, worker: str | int | None = None
+        self,
+        z: ArrayLike,
+        labels: Iterable[Any] | None = None,
+        *,
+        outputs: Iterable[str | None] | None = None,
+        scores: Iterable[float | None] | None = None,
+        worker: str | int | None = None,
     ) -> Plan[list[int]]:
         """Add latents that were drawn elsewhere, and get their ids."""
-        ordered = None if labels is None else labels_of(labels)
-        body = {"z": pack(z, "z"), "labels": ordered, "worker": worker}
+        body = _verdicts(labels, outputs, scores) | {"z": pack(z, "z"), "worker": worker}
         return (yield from self._connection.call("POST", f"{self._path}/samples", body))["ids"]
 
     def _set_router(
@@ -117,7 +117,7 @@ class SessionPlans:
         round: int | None = None,
     ) -> Plan[None]:
         """Start the next round, with a router that training has moved."""
-        body = router_fields(mu, L, cov, std, logvar) | {"round": round}
+        body = Routers(1, mu=mu, L=L, cov=cov, std=std, logvar=logvar).fields() | {"round": round}
         self._describe((yield from self._connection.call("PUT", f"{self._path}/router", body)))
 
     def _credit(self, round: int | None = None) -> Plan[Credit]:
@@ -127,6 +127,14 @@ class SessionPlans:
 
     def _delete(self) -> Plan[None]:
         yield from self._connection.call("DELETE", self._path)
+
+
+def _verdicts(labels: Any, outputs: Any, scores: Any) -> dict[str, Any]:
+    return {
+        "labels": None if labels is None else labels_of(labels),
+        "outputs": None if outputs is None else outputs_of(outputs),
+        "scores": None if scores is None else scores_of(scores),
+    }
 
 
 class Session(SessionPlans):

@@ -1,0 +1,49 @@
+"""One line that rewrites itself, in a terminal or a notebook."""
+
+import math
+import shutil
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+Show = Callable[[int, int, float], None]  # decodes done, decodes to come, strategies a prompt
+_CELLS = 20
+_SECONDS_BETWEEN = 0.1
+
+
+@contextmanager
+def progress_bar(name: str, wanted: bool | None) -> Iterator[Show]:
+    """By default it is quiet where nobody watches, as in a log file."""
+    stream = sys.stderr
+    in_notebook = type(stream).__module__.startswith("ipykernel")
+    if wanted is None:
+        wanted = stream is not None and (in_notebook or stream.isatty())
+    started, shown, first, line = time.monotonic(), -math.inf, None, ""
+
+    def write(ending: str = "") -> None:
+        # A line that wraps cannot be rewritten.
+        width = 120 if in_notebook else shutil.get_terminal_size().columns - 1
+        print(
+            f"\r{line[-width:]:{min(width, 79 + len(name))}}", end=ending, file=stream, flush=True
+        )
+
+    def show(done: int, left: int, distinct: float) -> None:
+        nonlocal shown, first, line
+        first, now = done if first is None else first, time.monotonic()
+        bar = "#" * (_CELLS * done // max(done + left, 1))
+        line = (
+            f"{name} [{bar:{_CELLS}}] {done:,}/{done + left:,}, {distinct:.2f} strategies a prompt"
+        )
+        if left and done > first:
+            line += f", {timedelta(seconds=round((now - started) * left / (done - first)))} left"
+        if now - shown >= _SECONDS_BETWEEN:
+            shown = now
+            write()
+
+    try:
+        yield show if wanted else lambda *_: None
+    finally:
+        if line:
+            write("\n")
