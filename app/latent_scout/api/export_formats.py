@@ -19,11 +19,11 @@ _INNER_FORMULA = re.compile(rf'[;\t\r\n](?:[^\S\t\r\n]|")*+(?={_SIGN})')
 
 class Format(NamedTuple):
     media_type: str
-    head: bytes
+    head: Callable[[Iterable[str]], bytes]
     line: Callable[[Row], bytes]
 
-    def chunks(self, rows: Iterable[Row]) -> Iterator[bytes]:
-        chunk = bytearray(self.head)
+    def chunks(self, rows: Iterable[Row], columns: Iterable[str] = COLUMNS) -> Iterator[bytes]:
+        chunk = bytearray(self.head(columns))
         for row in rows:
             chunk += self.line(row)
             if len(chunk) >= _CHUNK_BYTES:
@@ -38,7 +38,7 @@ def _json(value: Any) -> bytes:
 
 def _with_routers_rendered(row: Row) -> Row:
     """A dense factor can have millions of numbers, which `render` prints without a long pause."""
-    for router in filter(None, (row["router"], row["next_router"])):
+    for router in filter(None, (row.get("router"), row.get("next_router"))):
         if router["L"].ndim == 2:
             router["L"] = render(router["L"], "json", "float64")
     return row
@@ -46,6 +46,11 @@ def _with_routers_rendered(row: Row) -> Row:
 
 def _json_line(row: Row) -> bytes:
     return _json(_with_routers_rendered(row)) + b"\n"
+
+
+def _csv_head(columns: Iterable[str]) -> bytes:
+    """Excel reads a file as UTF-8 only if it starts with a byte order mark."""
+    return f"{','.join(columns)}\r\n".encode("utf-8-sig")
 
 
 def _csv_line(row: Row) -> bytes:
@@ -56,8 +61,8 @@ def _cell(value: Any) -> bytes:
     """The csv module would take ten times as long over the arrays, and hold the GIL meanwhile."""
     if value is None:
         return b""
-    if type(value) is int:
-        return b"%d" % value
+    if type(value) in (int, float):
+        return b"%r" % value
     if type(value) is str:
         guarded = _INNER_FORMULA.sub(r"\g<0>'", value)
         text = ("'" + guarded if _is_formula(guarded) else guarded).encode()
@@ -67,7 +72,6 @@ def _cell(value: Any) -> bytes:
 
 
 FORMATS = {
-    "jsonl": Format("application/x-ndjson", b"", _json_line),
-    # Excel reads a file as UTF-8 only if it starts with a byte order mark.
-    "csv": Format("text/csv", f"{','.join(COLUMNS)}\r\n".encode("utf-8-sig"), _csv_line),
+    "jsonl": Format("application/x-ndjson", lambda columns: b"", _json_line),
+    "csv": Format("text/csv", _csv_head, _csv_line),
 }
