@@ -9,7 +9,7 @@ import pytest
 
 from latent_scout.errors import ScoutError
 from latent_scout.store import open_store, reads, writes
-from latent_scout.store.schema import Event, ReceiptRow, SessionRow
+from latent_scout.store.schema import Event, OutputRow, ReceiptRow, SessionRow
 from replicas.callers import eventually, side_by_side
 
 
@@ -45,6 +45,7 @@ def test_threads_take_turns_at_the_connection_limit_and_give_spare_ones_back(clu
 def add_sessions(db, keys):
     db.insert("sessions", [SessionRow(k, f"s{k}", None, 2, 0.0, b"{}", None) for k in keys])
     db.insert("events", [Event(k, 0, 0, "router", 0, 1, k, 0, b"{}", None) for k in keys])
+    db.insert("outputs", [OutputRow(k, 0, None, b"text") for k in keys])
     db.insert("receipts", [ReceiptRow(b"%d" % k, b"", 1.0, b"") for k in keys])
 
 
@@ -52,9 +53,11 @@ def look_up(db, keys):
     ids = [f"s{key}" for key in keys]
     assert len(db.lock_sessions(ids)) == len(reads.heads(db, ids)) == len(reads.sessions(db, keys))
     reads.events(db, [(key, 0, 0, 9) for key in keys])
-    reads.receipts(db, [b"%d" % key for key in keys])
-    reads.label_events(db, 1, before=keys[-1], limit=3)
-    reads.round_of_sample(db, keys[-1], 0)
+    reads.receipt(db, b"%d" % keys[-1])
+    reads.label_events(db, 1, keys[-1] - 3, keys[-1])
+    reads.changed_rounds(db, 1, 9997)
+    reads.outputs(db, [(key, 0, 9) for key in keys])
+    reads.round_starts(db, keys[-1], 0)
     reads.session_page(db, {"study": "other"}, 10, 0)
     writes.purge_receipts(db, before=0.0, limit=256)
 
@@ -69,7 +72,7 @@ def test_plans_made_for_small_tables_read_little_of_large_ones(cluster, analysed
     with closing(open_store(cluster.new_database())) as store, store.write() as db:
         add_sessions(db, range(analysed_at or 0))
         if analysed_at is not None:
-            db.query("ANALYZE sessions, events, receipts")
+            db.query("ANALYZE sessions, events, outputs, receipts")
         for _ in range(12):  # by then every statement is prepared, and its plan is kept
             look_up(db, [1, 2])
         add_sessions(db, range(100, 10_000))

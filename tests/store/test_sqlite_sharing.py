@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
+import latent_scout
 from latent_scout.store import open_store
 from latent_scout.store.sqlite.connection import Connection
-from replicas.callers import eventually, side_by_side
+from replicas.callers import ROUTER, eventually, side_by_side
 from store.rows import add, keys_in
 
 
@@ -54,20 +55,20 @@ def test_the_log_stays_short(path):
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_forked_child_keeps_its_writes_when_its_parent_closes(path):
     (to_child, from_parent), (to_parent, from_child) = os.pipe(), os.pipe()
-    parents = open_store(path)
-    add(parents)
+    parents = latent_scout.local(path)
+    parents.session(**ROUTER)
     if not (child := os.fork()):
         try:
-            add(own := open_store(path))
+            (own := latent_scout.local(path)).session(**ROUTER)
             os.write(from_child, b".")
             os.read(to_child, 1)
-            add(own)
+            own.session(**ROUTER)
             os._exit(0)  # with nothing closed, as a pool's worker ends
         finally:
             os._exit(1)
     os.close(from_child)
     os.read(to_parent, 1)
-    assert len(keys_in(parents)) == 2
+    assert len(parents.sessions()) == 2
     parents.close()
     os.write(from_parent, b".")
     assert os.waitpid(child, 0)[1] == 0

@@ -13,7 +13,7 @@ from latent_scout.api import openapi
 from latent_scout.api.data_app import data_app
 from latent_scout.api.middleware.access import Access
 from latent_scout.api.middleware.front import Front
-from latent_scout.api.routes import pages, probes
+from latent_scout.api.routes import docs, pages, probes
 from latent_scout.api.service import Service
 from latent_scout.settings import Settings, load_settings
 
@@ -29,7 +29,7 @@ def create_app(settings: Settings | None = None, **options: Any) -> FastAPI:
             _keep_pauses_short()
             yield {"service": service}
 
-    app = data_app(pages.router, probes.router, lifespan=lifespan, **options)
+    app = data_app(pages.router, docs.router, probes.router, lifespan=lifespan, **options)
     app.add_middleware(Access, api_key=api_key)
     app.add_middleware(Front, settings=settings)
     generated = app.openapi

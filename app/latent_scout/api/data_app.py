@@ -35,6 +35,7 @@ def data_app(*more_routers: APIRouter, **options: Any) -> FastAPI:
         title="latent-scout",
         summary="Picks a generator's next latent, so that fewer decodes find more strategies.",
         version=version("latent-scout"),
+        docs_url=None,
         redoc_url=None,
         **options,
     )

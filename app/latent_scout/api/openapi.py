@@ -1,10 +1,11 @@
-"""What every route shares in the OpenAPI document: errors, the key and the retry header."""
+"""Complete the OpenAPI document: what every route shares, and examples that run in its order."""
 
 from typing import Any
 
 from latent_scout.api.middleware.access import is_open
 from latent_scout.api.problems import MEDIA_TYPE
 from latent_scout.api.schemas.replies import Problem
+from latent_scout.log.session import session_id
 
 _PROBLEM = {
     "description": "`detail` names the cause and the fix.",
@@ -15,6 +16,14 @@ _IDEMPOTENCY_KEY = {
     "in": "header",
     "description": "A retry with the same key gets the first answer, and changes nothing.",
     "schema": {"type": "string", "minLength": 1, "maxLength": 255},
+}
+# Each example uses what those above it made: a session, its study, and an imported baseline.
+_TAGS = ("sessions", "studies", "transfers", "comparing", "credit", "service", "deleting")
+_STUDY, _BASELINE = "ckpt-1200", "ckpt-1100"
+_EXAMPLES = {
+    "session_id": session_id(_STUDY, "HumanEval/0"),
+    "study": _STUDY,
+    "baseline": _BASELINE,
 }
 
 
@@ -33,4 +42,19 @@ def complete(document: dict[str, Any], has_key: bool) -> dict[str, Any]:
                 operation["security"] = [{"key": []}]
             if method != "get" and "credit" not in operation["tags"]:
                 operation.setdefault("parameters", []).append(_IDEMPOTENCY_KEY)
-    return document
+            _add_examples(path, method, operation)
+    return document | {
+        "info": document["info"] | {"description": "Run the examples from top to bottom."},
+        "servers": [{"url": "."}],  # wherever a proxy has put this document
+        "tags": [{"name": tag} for tag in _TAGS],
+        "paths": {"/v1/sessions": None} | document["paths"],
+    }
+
+
+def _add_examples(path: str, method: str, operation: dict[str, Any]) -> None:
+    if method == "delete" or path == "/v1/compare":
+        operation["tags"] = ["deleting" if method == "delete" else "comparing"]
+    for parameter in operation.get("parameters", ()):
+        if parameter.get("required"):
+            value = _BASELINE if path.endswith("/import") else _EXAMPLES[parameter["name"]]
+            parameter["example"] = [value] if parameter["schema"].get("type") == "array" else value

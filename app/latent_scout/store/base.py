@@ -31,7 +31,6 @@ class NoStore(NotFound):
 class Database(ABC):
     """One connection."""
 
-    Error: type[Exception]  # what its driver raises
     TYPES: ClassVar[dict[str, str]]  # what it calls the column types in `migrations`
     _STATEMENT: ClassVar[tuple[int, int | None]]  # about how many bytes, and at most how many rows
     _FIND = "SELECT {columns} FROM ({{values}}) AS wanted CROSS JOIN {table} WHERE {where}"

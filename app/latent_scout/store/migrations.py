@@ -31,7 +31,10 @@ STEPS = [
     CREATE INDEX receipts_by_age ON receipts (created);
     CREATE TABLE deleted_sessions (key {key})
     """,
+    # Every write of format 1 reads sessions.dim. With that gone, a server that was left running
+    # fails, instead of adding events that the study's clock does not count.
     """
+    ALTER TABLE sessions RENAME COLUMN dim TO latent_dim;
     ALTER TABLE studies ADD COLUMN clock BIGINT NOT NULL DEFAULT 0;
     ALTER TABLE studies ADD COLUMN changes BIGINT NOT NULL DEFAULT 0;
     ALTER TABLE studies ADD COLUMN relabels BIGINT NOT NULL DEFAULT 0;

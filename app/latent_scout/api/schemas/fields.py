@@ -135,7 +135,7 @@ Params = Annotated[
 ]
 
 SessionPath = Annotated[SessionId, Path(description="The `id` that opening the session returned.")]
-StudyPath = Annotated[StudyName, Path(examples=["ckpt-1200"])]
+StudyPath = Annotated[StudyName, Path()]
 RoundQuery = Annotated[Number | None, Query(description="Default: the current round.")]
 # A URL is limited to 64 KiB, and a character can take 12 bytes there.
 PromptQuery = Annotated[

@@ -33,7 +33,7 @@ _MOST_ROWS_WITHOUT_COPY = 4
 _FORMAT_LOCK = 0x5C0_07
 
 
-class Connection(psycopg.Connection[Row], Database):  # type: ignore[misc]
+class Connection(psycopg.Connection[Row], Database):
     TYPES: ClassVar = {"key": "BIGINT PRIMARY KEY", "bytes": "BYTEA"}
     _STATEMENT = 2**22, None
     # OFFSET keeps the planner from turning this into a join, whose order it could change.

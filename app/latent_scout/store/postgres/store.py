@@ -1,7 +1,6 @@
 """Transactions on PostgreSQL, and what its failures mean for a request."""
 
 import math
-import os
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -43,7 +42,7 @@ class PostgresStore(Store):
             raise InvalidInput("must be a database made with ENCODING 'UTF8'", "store")
         if must_exist and not format_table:
             raise NoStore(self.name)
-        self._pool, self._pid, self._full_at = Pool(self._options), os.getpid(), -math.inf
+        self._pool, self._full_at = Pool(self._options), -math.inf
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -82,8 +81,7 @@ class PostgresStore(Store):
         self._run_alone(f"VACUUM FULL {', '.join(tables(FORMAT_VERSION))}", "compact")
 
     def close(self) -> None:
-        if os.getpid() == self._pid:  # a forked child would hang up on its parent's connections
-            self._pool.close()
+        self._pool.close()
 
     @contextmanager
     def _transaction(self, mode: str, setting: str) -> Iterator[Database]:

@@ -9,7 +9,7 @@ from latent_scout.errors import Unavailable
 from latent_scout.store.base import Database, Row, row_bytes
 from latent_scout.store.sqlite.turns import Turnstile, keep_trying
 
-BUSY_SECONDS = 15
+_BUSY_SECONDS = 15
 LONGEST_IDLE_LOG = 2**26
 _PRAGMAS = f"""
     PRAGMA synchronous = FULL;
@@ -21,13 +21,12 @@ _PRAGMAS = f"""
 
 
 class Connection(Database):
-    Error = sqlite3.Error
     TYPES: ClassVar = {"key": "INTEGER PRIMARY KEY", "bytes": "BLOB"}
     _STATEMENT = 2**20, 256
 
     def __init__(self, path: Path) -> None:
         self.raw = sqlite3.connect(
-            path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
         self.raw.executescript(_PRAGMAS)
 
@@ -72,7 +71,7 @@ class Writer(Connection):
     def run_in_turn(self, sql: str) -> None:
         """Run a statement that needs the file's write lock, outside a transaction."""
         with self._turnstile:
-            if not keep_trying(lambda: self._run_unless_busy(sql), BUSY_SECONDS):
+            if not keep_trying(lambda: self._run_unless_busy(sql), _BUSY_SECONDS):
                 raise Unavailable(
                     "Another process keeps the store locked. The request can be retried"
                 )

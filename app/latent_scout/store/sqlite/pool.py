@@ -1,22 +1,19 @@
-"""Lend a file's connections, and keep them out of forked children.
+"""Lend a file's connections, which open when they are first needed.
 
-SQLite notes its file locks once for a whole process. A child would inherit the notes without the
-locks, so its parent could delete the log under it. All connections therefore close before a fork,
-and open again when they are next needed.
+None may be open across a fork. SQLite notes its file locks once for a whole process, and a child
+would inherit the notes without the locks.
 """
 
-import os
 import sqlite3
 import threading
-import weakref
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from latent_scout.errors import Unavailable
 from latent_scout.store.base import Stale
-from latent_scout.store.sqlite.connection import BUSY_SECONDS, Connection, Writer
+from latent_scout.store.sqlite.connection import Connection, Writer
 
 C = TypeVar("C", bound=Connection)
 _MOST_READERS = 16  # each has two open files and a page cache
@@ -28,11 +25,6 @@ class Pool:
         self._path, self._claim = path, claim
         self._reading, self._readers = threading.Semaphore(_MOST_READERS), list[Connection]()
         self._writing, self._writers = threading.Lock(), list[Writer]()
-        self._busy_at_fork_in: int | None = None
-        with _forking:
-            if any(pool._path == path and pool._is_inherited() for pool in _pools):
-                raise Unavailable("This process was forked while the store was busy. Use spawn")
-            _pools.add(self)
 
     @contextmanager
     def reader(self) -> Iterator[Connection]:
@@ -50,26 +42,9 @@ class Pool:
 
     def close(self) -> None:
         with self._writing:
-            self._close_idle()
-
-    def pause(self, pauses: ExitStack) -> None:
-        """Have no connection open until the stack is closed."""
-        self._busy_at_fork_in = os.getpid()
-        locks: list[Any] = [*[self._reading] * _MOST_READERS, self._writing]
-        for lock in locks:
-            if not lock.acquire(timeout=BUSY_SECONDS):
-                return
-            pauses.callback(lock.release)
-        self._close_idle()
-        self._busy_at_fork_in = None
-
-    def _is_inherited(self) -> bool:
-        return self._busy_at_fork_in not in (None, os.getpid())
-
-    def _close_idle(self) -> None:
-        for idle in (self._readers, self._writers):
-            while idle:
-                idle.pop().close()
+            for idle in (self._readers, self._writers):
+                while idle:
+                    idle.pop().close()
 
 
 def _lend(idle: list[C], connect: Callable[[], C]) -> Iterator[C]:
@@ -89,20 +64,3 @@ def _lend(idle: list[C], connect: Callable[[], C]) -> Iterator[C]:
         raise Stale from error
     except sqlite3.DatabaseError as error:
         raise Unavailable(f"The store failed: {error}. The request can be retried") from error
-
-
-def _pause_all() -> None:
-    _forking.acquire()
-    for pool in list(_pools):
-        pool.pause(_pauses)
-
-
-def _resume_all() -> None:
-    _pauses.close()
-    _forking.release()
-
-
-_pools: weakref.WeakSet[Pool] = weakref.WeakSet()
-_forking, _pauses = threading.Lock(), ExitStack()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_pause_all, after_in_parent=_resume_all, after_in_child=_resume_all)
