@@ -96,6 +96,7 @@ class TestOnOneStore:
             (lambda results: 1 / 0, ZeroDivisionError, "zero", 8),
             (lambda results: next(iter(())), RuntimeError, "StopIteration", 8),
             (lambda results: results[1:], InvalidRequestError, "7 results for 8 rows", 8),
+            (lambda results: [("a", "its text")] * 8, InvalidRequestError, "tuples", 8),
             (lambda results: None, InvalidRequestError, "NoneType for 8 rows", 8),
             (lambda r: [*r[:5], "", *r[6:]], InvalidRequestError, "Row 5 .* 7 of the batch's", 1),
             (lambda r: [*r[2:], {"text": "a"}, 0.5], InvalidRequestError, "keys text", 2),

@@ -60,6 +60,9 @@ def test_a_merge_survives_an_export(scout, study, tmp_path):
     outputs, scores = [["=1+1", "a\n- b"], [None, "007"]], [[0.1, -2], [3, None]]
     handle.label(draw, [["For Loop", "loop"], [3, "For Loop"]], outputs=outputs, scores=scores)
     assert handle.relabel({"For Loop": "loop", np.int64(3): 4}) == {"For Loop": "loop", "3": "4"}
+    for bad in (["a"], {("a", "b"): "c"}, {"a": None}):
+        with pytest.raises(InvalidRequestError, match="single labels"):
+            handle.relabel(bad)
     handle.export(path := tmp_path / "study.csv")
     table = pd.read_csv(path)
     table.loc[table["label"] == "4", ["label", "labels"]] = "edited", '["edited"]'

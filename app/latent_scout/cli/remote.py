@@ -40,7 +40,7 @@ def connect(url: str, store: str | None = None, create: bool = False) -> Iterato
             f"{error}. Check --url, and that `latent-scout serve` runs, or give --store"
         ) from error
     except client.ScoutError as error:
-        raise ScoutError(str(error)) from error
+        raise ScoutError(str(error).replace("GET /v1/studies", "`latent-scout studies`")) from error
 
 
 def _to_server(url: str) -> client.Client:

@@ -21,6 +21,9 @@ def results_of(returned: Any, count: int) -> list[Any]:
         got = f"a {type(returned).__name__}"
     elif len(results := list(returned)) != count:
         got = f"{len(results)} results"
+    # (label, text) for a row, or (labels, texts) for two rows, would pass for several labels.
+    elif tuple in map(type, results) or (type(returned) is tuple and list in map(type, results)):
+        got = "tuples"
     else:
         return results
     raise InvalidRequestError(

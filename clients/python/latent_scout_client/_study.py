@@ -74,9 +74,13 @@ class StudyPlans(StepPlans):
 
     def _relabel(self, labels: Mapping[Any, Any]) -> Plan[dict[str, str]]:
         """Rename or merge labels, later ones included. Returns all the renames in force."""
-        renames = {label_of(old): label_of(new) for old, new in dict(labels).items()}
-        if None in renames:
-            raise InvalidRequestError("labels: an invalid decode has no name", field="labels")
+        pairs = (
+            [label_of(pair) for pair in labels.items()] if hasattr(labels, "items") else [[None]]
+        )
+        if not all(isinstance(name, str | int) for pair in pairs for name in pair):
+            message = 'must map single labels to new names, such as {"For Loop": "loop"}'
+            raise InvalidRequestError(f"labels: {message}", field="labels")
+        renames = dict(pairs)
         reply = yield from self._connection.call(
             "POST", f"{self._path}/relabel", {"labels": renames}
         )

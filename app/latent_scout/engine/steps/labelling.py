@@ -30,6 +30,7 @@ def label_many(
     for id, verdicts in zip(ids, rows, strict=True):
         rows_of[id].append(verdicts)
     touched: dict[str, list[Ledger]] = {}
+    ready: dict[Ledger, Outcome] = {}
     outcomes: list[Outcome] = []
     with naming_the_prompt(outcomes):
         for id, verdicts in zip(ids, rows, strict=True):
@@ -40,7 +41,9 @@ def label_many(
             own = touched[id]
             if len(own) > 1 and verdicts.ids:
                 own = [round for round in own if round.first_id <= verdicts.ids[-1]]
-            outcomes.append(with_p_new(work, session, own[-1]))
+            if own[-1] not in ready:
+                ready[own[-1]] = with_p_new(work, session, own[-1])
+            outcomes.append(ready[own[-1]])
     return outcomes
 
 
