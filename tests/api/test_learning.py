@@ -91,3 +91,52 @@ def test_a_window_is_the_last_labels_however_it_was_reached(scout, study, window
     assert whole.labels == stepwise.labels == expected
     assert np.array_equal(whole.latents, stepwise.latents)
     assert np.array_equal(whole.evidence().z[-1], draw.z[-1, 3])
+
+
+def test_a_window_is_the_same_from_cold_after_any_corrections(scout, study, window, monkeypatch):
+    monkeypatch.setattr("latent_scout.learning.window.window_size", lambda dim: 12)
+    monkeypatch.setattr("latent_scout.learning.window._POSITIONS_A_PAGE", 5)
+    rng = np.random.default_rng(0)
+    sessions = [scout.session(mu=[0], std=1, study=study, method="iid") for _ in range(3)]
+    for session in sessions:
+        session.next(8)
+    as_they_stood = []
+    for turn in range(30):
+        *ids, withdrawn = rng.choice(8, 4, replace=False).tolist()
+        sessions[turn % 3].label(ids, rng.integers(3, size=3), failed=[withdrawn], overwrite=True)
+        as_they_stood.append(window())
+    kept = None
+    for stop in range(1, as_they_stood[-1].stop, 2):
+        kept, cold = window(stop, kept), window(stop)
+        assert (kept.samples, kept.labels) == (cold.samples, cold.labels)
+        assert np.array_equal(kept.latents, cold.latents)
+        assert len(set(cold.samples)) == len(cold.samples) <= 12
+    assert all(window(then.stop).labels == then.labels for then in as_they_stood)
+
+
+def test_a_relabel_reaches_the_model(scout, study, window):
+    session = scout.session(mu=[0], std=1, study=study, method="iid")
+    session.label(session.next(2), ["Loop", "loop"])
+    before = window()
+    scout.study(study).relabel({"Loop": "loop"})
+    assert window(earlier=before).labels == [("loop",), ("loop",)]
+
+
+def test_a_warm_study_starts_where_the_last_ended_and_outlives_it(start_server, store):
+    def first_step(name, **options):
+        router = {"mu": np.zeros(DIM), "std": 1, "seed": 0}
+        return scout.study(name, **options).next(range(8), n=8, **router)
+
+    def found(draw):
+        return np.mean([len(set(map(strategy_of, z))) for z in draw.z])
+
+    server = start_server(store=store)
+    with Client(server.url) as scout:
+        explore(scout, "old", range(24))
+        warm = first_step("warm", warm_from="old")
+        assert found(warm) > max(found(first_step("cold")), 4)
+        scout.session(mu=np.zeros(DIM), std=1, study="twin", warm_from="old")
+        scout.study("old").delete()
+        server.kill()
+        server.start()
+        assert np.array_equal(first_step("twin").z, warm.z)
