@@ -15,7 +15,9 @@ def test_the_best_sample_of_each_label_over_all_rounds(http, study):
     assert best(http, study) == []
     draw(http, a, 5), draw(http, b, 2)
     outputs, scores = ["x0", "x1", "x\0²", "bad", "y"], [None, -1, -1, 9, None]
-    label(http, a, [0, 1, 2, 3, 4], ["x", "x", ["x", "z"], None, "y"], outputs=outputs, scores=scores)
+    label(
+        http, a, [0, 1, 2, 3, 4], ["x", "x", ["x", "z"], None, "y"], outputs=outputs, scores=scores
+    )
     label(http, b, [1, 0], ["x", "x"])
     first = [("a", "x", 1, "x1", -1), ("a", "z", 2, "x\0²", -1), ("a", "y", 4, "y", None)]
     assert best(http, study) == [*first, ("b", "x", 0, None, None)]
