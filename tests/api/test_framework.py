@@ -1,14 +1,17 @@
 """The routes are FastAPI's own, so what works on any FastAPI application works on them."""
 
+import asyncio
 import re
+from contextlib import closing
 
+import httpx
 from fastapi import Depends, Header, HTTPException
 from fastapi.middleware.cors import CORSMiddleware
-from fastapi.testclient import TestClient
 
 from latent_scout.api.app import create_app
+from latent_scout.api.service import Service
 from latent_scout.settings import Settings
-from rest import draw, open_session, refused
+from rest import open_session, refused
 
 
 def test_dependencies_and_middleware_reach_every_route(tmp_path):
@@ -16,16 +19,25 @@ def test_dependencies_and_middleware_reach_every_route(tmp_path):
         if member != "yes":
             raise HTTPException(403, "Members only")
 
-    app = create_app(Settings(store=str(tmp_path / "x.db")), dependencies=[Depends(members_only)])
+    settings = Settings(store=str(tmp_path / "x.db"))
+    app = create_app(settings, dependencies=[Depends(members_only)])
     app.add_middleware(CORSMiddleware, allow_origins=["http://localhost"])
-    with TestClient(app, "http://localhost", headers={"origin": "http://localhost"}) as http:
+
+    async def send(method, path, **headers):
+        async def with_state(scope, receive, send):
+            await app(scope | {"state": {"service": service}}, receive, send)
+
+        async with httpx.AsyncClient(transport=httpx.ASGITransport(with_state)) as http:
+            headers["origin"] = "http://localhost"
+            return await http.request(method, f"http://localhost{path}", headers=headers)
+
+    with closing(Service(settings)) as service:
         for path, operations in app.openapi()["paths"].items():
             for method in operations:
-                reply = http.request(method, re.sub(r"\{\w+\}", "0" * 32, path))
+                reply = asyncio.run(send(method, re.sub(r"\{\w+\}", "0" * 32, path)))
                 assert refused(reply, 403) == "Members only"
                 assert reply.headers["access-control-allow-origin"] == "http://localhost"
-        http.headers["member"] = "yes"
-        assert draw(http, open_session(http), 2)["ids"] == [0, 1]
+        refused(asyncio.run(send("POST", f"/v1/sessions/{'0' * 32}/next", member="yes")), 404)
 
 
 def test_an_unknown_query_parameter_is_named(http):

@@ -1,7 +1,5 @@
 """Put the service together."""
 
-import gc
-import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from functools import cache
@@ -26,7 +24,6 @@ def create_app(settings: Settings | None = None, **options: Any) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Any]]:
         with closing(Service(settings)) as service:
-            _keep_pauses_short()
             yield {"service": service}
 
     app = data_app(pages.router, docs.router, probes.router, lifespan=lifespan, **options)
@@ -35,11 +32,3 @@ def create_app(settings: Settings | None = None, **options: Any) -> FastAPI:
     generated = app.openapi
     app.openapi = cache(lambda: openapi.complete(generated(), bool(api_key)))  # type: ignore[method-assign]
     return app
-
-
-def _keep_pauses_short() -> None:
-    # A small request takes the GIL dozens of times, and each could wait out a bulk call's turn.
-    sys.setswitchinterval(0.0005)
-    # Cached sessions are many objects with no cycles, which the collector need not keep walking.
-    gc.freeze()
-    gc.set_threshold(50_000, 20, 100)

@@ -1,11 +1,9 @@
 """`latent-scout serve`."""
 
 import argparse
-import ctypes
 import logging
 import multiprocessing
 import os
-import platform
 import signal
 import socket
 import sys
@@ -27,7 +25,6 @@ _OPTIONS = {
     "store": "a SQLite file (latent-scout.db), or a postgresql:// URL",
     "workers": "how many server processes (1)",
 }
-_M_ARENA_MAX = -8
 log = logging.getLogger(__name__)
 
 
@@ -67,12 +64,10 @@ def run(args: argparse.Namespace) -> None:
 def worker_app() -> "FastAPI":
     """What each worker process serves."""
     from latent_scout.api.app import create_app
+    from latent_scout.api.tuning import tune_process
 
     settings = load_settings()
     logs.configure(settings)
-    if platform.libc_ver()[0] == "glibc":
-        # Otherwise each thread keeps a heap of its own, as large as its largest request ever.
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     if parent := multiprocessing.parent_process():
 
         def stop_with_parent() -> None:  # an orphan would keep the port
@@ -80,7 +75,9 @@ def worker_app() -> "FastAPI":
             os.kill(os.getpid(), signal.SIGTERM)
 
         threading.Thread(target=stop_with_parent, daemon=True).start()
-    return create_app(settings)
+    app = create_app(settings)
+    tune_process()
+    return app
 
 
 def _exit_cleanly(*signal_details: object) -> None:

@@ -114,6 +114,11 @@ class Method:
             raise ValueError("a method's name is 1 to 64 lower-case letters, digits and '_'")
         self.params()  # every parameter has a default
 
+    def draw_each(self, contexts: Sequence[Context], params: Any, n: int) -> Iterable[Draws]:
+        if self.draw_many:
+            return self.draw_many(contexts, params, n)
+        return (self.draw(context, params, n) for context in contexts)
+
 
 def pool_work(count: int, dim: int, work_each: float) -> float:
     """The work of drawing and scoring candidates; infinite for a pool too large to hold."""

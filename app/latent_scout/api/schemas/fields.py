@@ -41,14 +41,21 @@ def _without_nul(text: str) -> str:
     return text
 
 
+def storable(value: Any) -> Any:
+    try:
+        orjson.dumps([[[value]]])  # as deep as it will lie in an event or a reply
+    except orjson.JSONEncodeError as error:
+        raise ValueError(f"cannot be stored: {error}") from None
+    return value
+
+
 def _prompt(value: Any) -> GivenPrompt:
     if type(value) is str:
         prompt = GivenPrompt(_without_nul(value))
     elif type(value) is int or (type(value) is list and set(map(type, value)) == {dict}):
-        try:
-            prompt = GivenPrompt(orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode(), True)
-        except orjson.JSONEncodeError as error:
-            raise ValueError(f"cannot be stored: {error}") from None
+        prompt = GivenPrompt(
+            orjson.dumps(storable(value), option=orjson.OPT_SORT_KEYS).decode(), True
+        )
     else:
         raise ValueError("must be text, an integer, or a list of chat messages, which are objects")
     if len(prompt.text) > LONGEST_PROMPT:

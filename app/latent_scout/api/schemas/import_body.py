@@ -1,8 +1,8 @@
 """The body of an import: the rows of an export, grouped by round."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from latent_scout.api.schemas import fields
 from latent_scout.api.schemas.arrays import Matrices, Vectors
@@ -10,14 +10,12 @@ from latent_scout.api.schemas.bodies import MOST_PROMPTS, Body, _Settings, examp
 from latent_scout.engine.steps import importing
 from latent_scout.errors import InvalidInput
 from latent_scout.log.round import IMPORTED
+from latent_scout.sampling.base import METHOD_NAME
 from latent_scout.sampling.router import Router
 
-Name = Annotated[str, Field(pattern=r"^[a-z0-9_]{1,64}$")]
+Name = Annotated[str, Field(pattern=METHOD_NAME)]
 Note = Annotated[str, Field(max_length=1000)]
-Diagnostics = Annotated[
-    dict[Name, bool | fields.Number | Annotated[float, Field(allow_inf_nan=False)] | Note | None],
-    Field(max_length=32),
-]
+Diagnostics = Annotated[dict[str, Any], AfterValidator(fields.storable)]
 
 
 class ExportedRouter(Body):

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +15,7 @@ from latent_scout.engine.work import Outcome, Work
 from latent_scout.errors import MethodFailed, ScoutError
 from latent_scout.log import events
 from latent_scout.log.session import Session
-from latent_scout.sampling.base import Context, Draws, Method
+from latent_scout.sampling.base import Draws, Method
 
 FARTHEST = 1e6  # standard deviations, in any coordinate of u
 log = logging.getLogger(__name__)
@@ -54,13 +55,15 @@ def _draw(work: Work, rows: Sequence[Session], options: DrawOptions) -> list[Out
         fit = work.fit(method.learner, labels_to_come=options.n * len(rows))
         rounds = [work.round(session) for session in sessions]
         contexts = [s.context(round, fit.model) for s, round in zip(sessions, rounds, strict=True)]
-        for round, draws in zip(rounds, _checked(method, contexts, params, n), strict=True):
-            details: dict[str, Any] = {"model_version": fit.version} if method.learner else {}
-            if any(draws.diagnostics):
-                details["diagnostics"] = draws.diagnostics
-            if notes := [*draws.notes, *fit.notes]:
-                details["notes"] = notes
-            work.record(round, events.draw(round, draws.u, method.name, options.worker, **details))
+        with _blaming(method):
+            for round, draws in zip(rounds, method.draw_each(contexts, params, n), strict=True):
+                u, diagnostics, notes = _checked(draws, (n, round.router.rank))
+                details: dict[str, Any] = {"model_version": fit.version} if method.learner else {}
+                if any(diagnostics):
+                    details["diagnostics"] = diagnostics
+                if notes or fit.notes:
+                    details["notes"] = [*notes, *fit.notes]
+                work.record(round, events.draw(round, u, method.name, options.worker, **details))
         work.issued[method.name] += n * len(sessions)
     return [Outcome(session.row, session.current) for session in rows]
 
@@ -76,15 +79,10 @@ def _admit(work: Work, sessions: list[Session], n: int, method: Method, params: 
     return cost
 
 
-def _checked(method: Method, contexts: list[Context], params: Any, n: int) -> Iterator[Draws]:
-    """A method may be anyone's, and the log is for good, so nothing is taken on trust."""
+@contextmanager
+def _blaming(method: Method) -> Iterator[None]:
     try:
-        if method.draw_many:
-            results = method.draw_many(contexts, params, n)
-        else:
-            results = (method.draw(context, params, n) for context in contexts)
-        for context, draws in zip(contexts, results, strict=True):
-            yield _well_formed(draws, (n, context.history.dim))
+        yield
     except ScoutError:
         raise
     except Exception as error:
@@ -95,7 +93,8 @@ def _checked(method: Method, contexts: list[Context], params: Any, n: int) -> It
         ) from error
 
 
-def _well_formed(draws: Draws, shape: tuple[int, int]) -> Draws:
+def _checked(draws: Draws, shape: tuple[int, int]) -> Draws:
+    """A method may be anyone's, and the log is for good, so nothing is taken on trust."""
     if not isinstance(draws, Draws):
         raise TypeError(f"it must return Draws(u), and returned {type(draws).__name__}")
     u, diagnostics, notes = draws
