@@ -1,6 +1,6 @@
 """How quick the dashboard is with large studies, and what viewing one costs the draws.
 
-python benchmarks/dashboard_load.py [--sessions 10000] [--store postgresql://…]
+python benchmarks/dashboard_load.py [--sessions 50000] [--replies-only] [--store postgresql://…]
 """
 
 import argparse
@@ -23,7 +23,8 @@ STUDY, BASELINE = "load-qmc", "load-iid"
 STUDY_PAGE = [
     f"/v1/studies/{STUDY}",
     f"/v1/compare?study={STUDY}&baseline={BASELINE}",
-    f"/v1/sessions?study={STUDY}&limit=25",
+    f"/v1/studies/{STUDY}/trend",
+    f"/v1/studies/{STUDY}/sessions?limit=25&sort=coverage&search=prompt+7",
     "/v1/studies?limit=1000",
 ]
 SECONDS_A_TURN, TURNS = 4, 3
@@ -50,6 +51,10 @@ def time_replies(server, scout, http):
     process = psutil.Process(server.process.pid)
     before = process.memory_info().rss
     rows = [row("first view"), row("nothing changed")]
+    for prompt in names(0, 3):
+        study = scout.study(STUDY)
+        study.label(study.next([prompt], n=1), [[0]])
+        rows.append(row("after one new label"))
     step(scout.study(STUDY), Generator(DIM, 1), names(0, 256), LABELS, round=1)
     rows.append(row("after a step of 256 prompts"))
     table(["A study page's requests", "ms", "Server CPU, ms"], rows)
@@ -119,8 +124,9 @@ def time_draws(scout, http):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--sessions", type=int, default=10_000, help="in each of two studies")
+    parser.add_argument("--sessions", type=int, default=50_000, help="in each of two studies")
     parser.add_argument("--store", help="an empty store; default: a temporary SQLite file")
+    parser.add_argument("--replies-only", action="store_true", help="no browser, and no draws")
     args = parser.parse_args()
     with (
         LocalServer(**({"store": args.store} if args.store else {})) as server,
@@ -129,8 +135,9 @@ def main():
     ):
         fill(scout, args.sessions)
         time_replies(server, scout, http)
-        time_pages(server.url, http)
-        time_draws(scout, http)
+        if not args.replies_only:
+            time_pages(server.url, http)
+            time_draws(scout, http)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import numpy as np
 
 from latent_scout.coverage.contrast import Contrast, Means
 from latent_scout.coverage.curves import Curves, common_k, shown_ks
-from latent_scout.coverage.equal_total import at_equal_total
+from latent_scout.coverage.equal_total import at_equal_total, is_unequal
 from latent_scout.coverage.saving import headline, saving, verdict
 from latent_scout.coverage.student import estimate
 
@@ -31,6 +31,7 @@ def compare(study: Curves, baseline: Curves, k: int | None = None) -> dict[str, 
     budgets = k or common_k(sides[0].lengths), common_k(sides[1].lengths)
     kept = [side.where(side.lengths >= cut) for side, cut in zip(sides, budgets, strict=True)]
     stopped_early = any(map(_is_biased, sides, kept))
+    unequal = all(sides) and (stopped_early or any(map(is_unequal, sides)))
     if paired:
         kept = _on_shared_prompts(kept)
     result = {
@@ -39,7 +40,7 @@ def compare(study: Curves, baseline: Curves, k: int | None = None) -> dict[str, 
         "runs": both(len(np.unique(side.runs)) for side in kept),
         "sessions": both(len(side.distinct_prompts) for side in kept),
         "left_out": both(len(side) - len(own) for side, own in zip(whole, kept, strict=True)),
-        "equal_total": at_equal_total(sides[0], sides[1], paired) if all(sides) else None,
+        "equal_total": at_equal_total(sides[0], sides[1], paired) if unequal else None,
     }
     if not all(kept):
         return result | _NO_FIGURES | {"curves": both([[], []]), "by_k": []}
@@ -51,7 +52,7 @@ def both(values: Iterable[Any]) -> dict[str, Any]:
 
 
 def _on_shared_prompts(sides: list[Curves]) -> list[Curves]:
-    return [own.where(np.isin(own.prompts, other.prompts)) for own, other in (sides, sides[::-1])]
+    return [own.on(other.distinct_prompts) for own, other in (sides, sides[::-1])]
 
 
 def _is_biased(side: Curves, kept: Curves) -> bool:

@@ -61,6 +61,11 @@ class Curves:
         columns = ("starts", "lengths", "prompts", "runs")
         return replace(self, **{name: getattr(self, name)[kept] for name in columns})
 
+    def on(self, prompts: np.ndarray) -> Self:
+        """The curves of those prompts, which are distinct."""
+        own, places, _ = self.by_prompts
+        return self.where(np.isin(own, prompts, assume_unique=True)[places])
+
     def at(self, ks: Sequence[int]) -> np.ndarray:
         """Curves × ks. A curve that has ended keeps its last value."""
         return self.values[self.starts[:, None] + np.minimum(ks, self.lengths[:, None]) - 1]

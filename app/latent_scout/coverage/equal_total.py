@@ -42,10 +42,12 @@ class _Capped(NamedTuple):
         return Means(self.curves, (net @ mix)[:, None])
 
 
-def at_equal_total(study: Curves, baseline: Curves, paired: bool) -> dict[str, Any] | None:
-    """None where each side gave all its prompts one budget."""
-    if not any(np.ptp(side.lengths) for side in (study, baseline)):
-        return None
+def is_unequal(side: Curves) -> bool:
+    """A straggler among many prompts is no unequal budget."""
+    return np.abs(side.lengths - np.median(side.lengths)).sum() > 0.005 * side.lengths.sum()
+
+
+def at_equal_total(study: Curves, baseline: Curves, paired: bool) -> dict[str, Any]:
     own, other = _Capped.of(study), _Capped.of(baseline)
     total = round(float(min(own.decodes[-1], other.decodes[-1])), 9)
     slope = max(other, own, key=lambda side: side.decodes[-1]).slope(total)
