@@ -13,6 +13,7 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+import latent_scout
 from harness import table
 from latent_scout.coverage.comparison import compare
 from latent_scout.coverage.curves import Curves
@@ -20,9 +21,7 @@ from latent_scout.lab.evaluation.arms import Arm
 from latent_scout.lab.evaluation.sources import ServiceSource
 from latent_scout.lab.evaluation.subject import Subject
 from latent_scout.lab.evaluation.trial import Plan, run_trial
-from latent_scout.lab.local_server import LocalServer
 from latent_scout.lab.sequences import load
-from latent_scout_client import Client
 
 BUDGET, PATIENCE = 16, 4
 PLANS = {"guided": Plan(budget=BUDGET), "iid": Plan(budget=192, batch=192)}
@@ -117,7 +116,7 @@ def main():
     args = parser.parse_args()
     threadpool_limits(1)
     rng = np.random.default_rng(0)
-    with LocalServer() as server, Client(server.url) as scout:
+    with latent_scout.local() as scout:
         for name in args.generators:
             runs, rows = with_variants(real_runs(scout, name, args.runs)), []
             for own, n, other, m in CASES:

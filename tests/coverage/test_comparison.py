@@ -130,6 +130,11 @@ def test_a_study_that_has_collapsed_to_one_label_is_a_loss(first):
         assert result["saving"]["value"] == pytest.approx(1 / 16)
 
 
+def test_a_slower_way_to_the_same_plateau_is_a_loss():
+    slow = dict.fromkeys(range(30), np.repeat([1, 2, 3, 4], 3))
+    assert compare(slow, dict.fromkeys(slow, (1, 2, 3, 4)))["verdict"] == "loss"
+
+
 def test_one_linked_run_has_a_saving_and_no_interval():
     rng = np.random.default_rng(0)
     result = compare([simulate(rng, FLAT, 30, 6)], simulate(rng, SKEWED, 30, 40))

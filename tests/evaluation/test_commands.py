@@ -18,6 +18,16 @@ from latent_scout.lab.evaluation.arms import DEMO_DIM, DEMO_TASK
 from latent_scout_client import Client
 
 SMALL = ["--prompts", "8", "--repeats", "2", "--reference", "64"]
+WIDE = """
+from dataclasses import dataclass
+from latent_scout.sampling.base import Draws, Method, parameter
+@dataclass(frozen=True)
+class Params:
+    scale: float = parameter(1.0, "How far out.")
+def draw(context, params, n):
+    return Draws(params.scale * context.stream.normal(context.next_id, n, context.router.rank))
+WIDE = Method("wide", "Further out.", draw, Params)
+"""
 STALLING = """
 import time
 dim, prompts = 2, ["p"]
@@ -72,6 +82,7 @@ def test_the_demo_compares_serves_on_a_free_port_and_leaves_nothing(tmp_path):
         url, link = re.search(r"(http://\S+)/#(\S+)", text).groups()
         compared = httpx.get(f"{url}/v1/compare?{link}").raise_for_status().json()
         assert compared["paired"] and compared["saving"]["value"] > 2
+        assert compared["runs"]["study"] == 2 and compared["test"]["p_value"] is not None
         (server,) = psutil.Process(demo.pid).children()
         demo.terminate()
         assert demo.wait(30) == 0
@@ -106,6 +117,17 @@ def test_evaluate_writes_results_that_the_docs_can_take(tmp_path, sqlite_server)
     assert (tmp_path / "images" / "saving.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_evaluate_takes_an_installed_method_with_parameters(tmp_path):
+    (tmp_path / "wide.py").write_text(WIDE)
+    (package := tmp_path / "wide-1.dist-info").mkdir()
+    (package / "METADATA").write_text("Name: wide\nVersion: 1\n")
+    (package / "entry_points.txt").write_text("[latent_scout.methods]\nwide = wide:WIDE\n")
+    options = "--task", "sum", "--dim", "2", "--methods", "wide:scale=2", *SMALL
+    with command(tmp_path, "evaluate", *options) as run:
+        radii = dict(re.findall(r"(?m)^(\S+) .* ([\d.]+)±[\d.]+$", run.stdout.read()))
+    assert float(radii["wide:scale=2"]) == pytest.approx(2 * float(radii["iid"]), abs=0.02)
+
+
 def test_an_interrupted_run_leaves_a_running_server_as_it_was(tmp_path, sqlite_server, study):
     (tmp_path / "stalling.py").write_text(STALLING)
     arguments = "evaluate", "--generator", "stalling:generator", "--url", sqlite_server.url
@@ -120,14 +142,12 @@ def test_an_interrupted_run_leaves_a_running_server_as_it_was(tmp_path, sqlite_s
         assert own.coverage().issued == 0
 
 
-def test_ctrl_c_ends_a_run_and_its_temporary_server(tmp_path):
+def test_ctrl_c_ends_a_run_and_leaves_nothing(tmp_path):
     (tmp_path / "stalling.py").write_text(STALLING)
     with command(tmp_path, "evaluate", "--generator", "stalling:generator") as run:
         assert run.stdout.readline() == "decoding\n"
-        (server,) = psutil.Process(run.pid).children()
         os.killpg(run.pid, signal.SIGINT)  # as a terminal does
         assert run.wait(30) == 130
-    assert not server.is_running()
     assert [path.name for path in tmp_path.iterdir()] == ["stalling.py"]
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import latent_scout
 from latent_scout.lab.evaluation.arms import EXTRA_ARMS, chosen_arms
 from latent_scout.lab.evaluation.experiment import count_decodes, evaluate
 from latent_scout.lab.evaluation.reference import rarefied
@@ -14,7 +15,6 @@ from latent_scout.lab.evaluation.summary import summarise
 from latent_scout.lab.evaluation.tables import rows_of, verdicts
 from latent_scout.lab.evaluation.trial import Plan, Trial
 from latent_scout.sampling.methods import METHODS
-from latent_scout_client import Client
 
 # The first coordinate of u decides the label, so every chance is known. The lowest band is invalid.
 CHANCES = np.array([0.2, 0.5, 0.2, 0.08, 0.02])
@@ -38,8 +38,8 @@ def iid_coverage(k):
 
 
 @pytest.fixture(scope="module")
-def run(sqlite_server):
-    with Client(sqlite_server.url, verify=False) as scout:
+def run():
+    with latent_scout.local() as scout:
         study = scout.study("evaluation-experiment")
         yield lambda subject, names, plan=PLAN, advance=lambda stage, n: None: evaluate(
             study, subject, chosen_arms(names, METHODS), plan, advance

@@ -2,8 +2,9 @@
 
 import argparse
 import socket
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
+from urllib.parse import urlencode
 
 import httpx
 from threadpoolctl import threadpool_limits
@@ -12,7 +13,6 @@ from latent_scout.cli.experiments import (
     add_plan_option,
     checked_plan,
     compare_and_print,
-    temporary_server,
 )
 from latent_scout.cli.remote import connect
 from latent_scout.cli.signals import unwind_on_signals
@@ -33,6 +33,7 @@ from latent_scout.lab.sequences import DIMS, TASKS, load
 from latent_scout_client import Client
 
 _BASELINE_BUDGET = 256  # the dashboard reads its saving off the iid study's own curve
+_RUNS = 5  # of guided on the dashboard, since one alone has no interval
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -63,15 +64,18 @@ def run(args: argparse.Namespace) -> None:
         f"and picks the latents for {plan.prompts} held-out prompts, {plan.repeats} times over.\n",
         flush=True,
     )
-    with temporary_server(port=_usable(args.port)) as server:
+    with connect(None) as scout:
+        compare_and_print(scout.study("demo-trial"), [subject], arms, plan)
+    if args.exit:
+        return
+    with ExitStack() as stack:
+        # Pushed before it starts, so that a signal during the start leaves nothing behind.
+        server = stack.push(LocalServer(port=_usable(args.port))).start()
         with connect(server.url) as scout:
-            compare_and_print(scout.study("demo-trial"), [subject], arms, plan)
-            if args.exit:
-                return
-            for arm in arms:
-                _leave_study(scout, subject, arm, plan)
-        httpx.get(f"{server.url}/static/charts.js", timeout=60)  # built on first use
-        _serve_until_stopped(server)
+            link = _leave_studies(scout, subject, arms, plan)
+        # It is built on first use.
+        httpx.get(f"{server.url}/static/charts.js", timeout=60, trust_env=False)
+        _serve_until_stopped(server, link)
 
 
 def _usable(port: int) -> int:
@@ -80,19 +84,24 @@ def _usable(port: int) -> int:
     return free_port()
 
 
-def _leave_study(scout: Client, subject: Subject, arm: Arm, plan: Plan) -> None:
-    """The first repeat once more, in a study that stays."""
-    seed, prompts = plan.repeats_of(subject.prompts)[0]
-    if arm.name == BASELINE:
-        plan = replace(plan, budget=_BASELINE_BUDGET, batch=_BASELINE_BUDGET)
-    source = ServiceSource(scout.study(f"demo-{arm.name}"), subject, arm, seed)
-    run_trial(subject, source, prompts, plan, seed, lambda decodes: None)
+def _leave_studies(scout: Client, subject: Subject, arms: list[Arm], plan: Plan) -> str:
+    """Studies that stay, on the first repeat's prompts, and the address of their comparison."""
+    seeds, (prompts, *_) = zip(*plan.repeats_of(subject.prompts), strict=True)
+    runs = {f"demo-{arm.name}": (arm, seeds[0]) for arm in arms}
+    learner, _ = runs["demo-guided"]
+    more = {f"demo-guided-{n}": (learner, seed) for n, seed in enumerate(seeds[1:_RUNS], start=2)}
+    long = replace(plan, budget=_BASELINE_BUDGET, batch=_BASELINE_BUDGET)
+    for name, (arm, seed) in (runs | more).items():
+        source = ServiceSource(scout.study(name), subject, arm, seed)
+        own = long if arm.name == BASELINE else plan
+        run_trial(subject, source, prompts, own, seed, lambda decodes: None)
+    return urlencode({"study": ["demo-guided", *more], "baseline": "demo-iid"}, doseq=True)
 
 
-def _serve_until_stopped(server: LocalServer) -> None:
+def _serve_until_stopped(server: LocalServer, link: str) -> None:
     with suppress(KeyboardInterrupt, SystemExit):
         print(
-            f"\nDashboard, with the first repeat: {server.url}/#study=demo-guided&baseline=demo-iid"
+            f"\nDashboard: {server.url}/#{link}"
             "\nCtrl-C stops the server and deletes its temporary store.",
             flush=True,
         )

@@ -4,7 +4,7 @@ import argparse
 import secrets
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
@@ -15,7 +15,6 @@ from latent_scout.cli.experiments import (
     arms_of,
     checked_plan,
     compare_and_print,
-    temporary_server,
 )
 from latent_scout.cli.remote import connect
 from latent_scout.cli.signals import unwind_on_signals
@@ -40,7 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--generator", metavar="MODULE:OBJECT", help="your own generator instead")
     parser.add_argument(
         "--url",
-        help="a running server, with its key in LATENT_SCOUT_API_KEY (a temporary one is started)",
+        help="a running server, with its key in LATENT_SCOUT_API_KEY (none: it runs here)",
     )
     parser.add_argument(
         "--out",
@@ -57,19 +56,13 @@ def run(args: argparse.Namespace) -> None:
     _check_writable(args.out)
     subjects = _subjects(args)
     unwind_on_signals()
-    with _service(args.url) as scout, _scratch_study(scout) as study:
+    with connect(args.url) as scout, _scratch_study(scout) as study:
         results = compare_and_print(study, subjects, arms_of(scout, args.methods), plan)
     from latent_scout.lab.evaluation.output import write_results  # Altair is slow to import
 
     args.out.mkdir(parents=True, exist_ok=True)
     write_results(args.out, plan, results)
     print(f"results.json, the figures (PNG, SVG, PDF) and their numbers (CSV) are in {args.out}")
-
-
-@contextmanager
-def _service(url: str | None) -> Iterator[Client]:
-    with ExitStack() as stack, connect(url or stack.enter_context(temporary_server()).url) as scout:
-        yield scout
 
 
 @contextmanager

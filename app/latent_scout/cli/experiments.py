@@ -1,11 +1,9 @@
-"""What `evaluate` and `demo` share: options, a temporary server, a progress bar and the tables."""
+"""What `evaluate` and `demo` share: options, a progress bar and the tables."""
 
 import argparse
-import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from urllib.request import getproxies
+from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
@@ -16,7 +14,6 @@ from latent_scout.lab.evaluation.experiment import check_arms, count_decodes, ev
 from latent_scout.lab.evaluation.subject import Subject
 from latent_scout.lab.evaluation.tables import LEGEND, Result, report
 from latent_scout.lab.evaluation.trial import Plan
-from latent_scout.lab.local_server import LocalServer
 from latent_scout_client import Client, Study
 
 _TABLE_WIDTH = 100  # where no terminal sets one
@@ -50,15 +47,6 @@ def checked_plan(**options: int) -> Plan:
             f"must be at least twice --budget, {2 * plan.budget}, to show a saving", "--reference"
         )
     return plan
-
-
-@contextmanager
-def temporary_server(**settings: int) -> Iterator[LocalServer]:
-    # No proxy can reach it.
-    os.environ["no_proxy"] = ",".join(filter(None, [getproxies().get("no"), "127.0.0.1"]))
-    with ExitStack() as stack:
-        # Pushed before it starts, so that a signal during the start leaves nothing behind.
-        yield stack.push(LocalServer(**settings)).start()
 
 
 def arms_of(scout: Client, wanted: Sequence[str]) -> list[Arm]:

@@ -25,13 +25,17 @@ def add_place_options(parser: argparse.ArgumentParser) -> None:
 
 
 @contextmanager
-def connect(url: str, store: str | None = None, create: bool = False) -> Iterator[client.Client]:
+def connect(
+    url: str | None, store: str | None = None, create: bool = False
+) -> Iterator[client.Client]:
     """A client whose errors leave the block as the kind that `main` prints in one line.
 
     Without `create`, a `store` must exist already, so that a mistyped one is not set up.
+    With neither `url` nor `store`, the calls run in this process and nothing is kept.
     """
     try:
-        with _to_server(url) if store is None else _to_store(store, create) as scout:
+        is_here = url is None or store is not None
+        with _to_store(store, create) if is_here else _to_server(url or "") as scout:
             yield scout
     except client.AuthenticationError as error:
         raise ScoutError(f"{url} refused: set LATENT_SCOUT_API_KEY to its key") from error
@@ -52,9 +56,9 @@ def _to_server(url: str) -> client.Client:
         raise InvalidInput(str(error), "--url") from error
 
 
-def _to_store(location: str, create: bool) -> client.Client:
+def _to_store(location: str | None, create: bool) -> client.Client:
     from latent_scout.store import open_existing_store  # slow, and often not needed
 
-    if not create:
+    if location is not None and not create:
         open_existing_store(location).close()
     return latent_scout.local(location)

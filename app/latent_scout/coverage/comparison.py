@@ -92,7 +92,7 @@ def _figures(
         "curves": both(map(_curve, (own, other), tables, (ks, decodes))),
         "test": {"name": contrast.test_name, "k": tested, **test},
         "saving": chosen,
-        "verdict": verdict(chosen, test["difference"]["mean"]),
+        "verdict": verdict(chosen, test["difference"]),
         "by_k": rows,
         "solved": {
             "k": tested,

@@ -51,16 +51,20 @@ def headline(rows: Sequence[dict[str, Any]]) -> dict[str, Any] | None:
     return max(measured[-1:] + bounds[:1], key=lambda one: one["value"], default=None)
 
 
-def verdict(of_saving: dict[str, Any] | None, gap: float) -> str:
-    """By the saving's interval, or with none by its value. `gap` decides if nothing was found."""
+def verdict(of_saving: dict[str, Any] | None, difference: dict[str, Any]) -> str:
+    """Whether the saving is clearly on one side of 1. With no interval, its value decides.
+
+    The difference in coverage can settle it too: a baseline that levels off leaves the saving's
+    interval open, however far ahead it was.
+    """
     if of_saving is None:
-        return "loss" if gap < 0 else "unclear"
-    low, high = of_saving["low"], of_saving["high"]
-    if low is None:
-        low, high = of_saving["value"], None if of_saving["lower_bound"] else of_saving["value"]
-    if low > 1 + _ROUNDING:
+        return "loss" if difference["mean"] < 0 else "unclear"
+    value, low, high = (of_saving[name] for name in ("value", "low", "high"))
+    if value > 1 + _ROUNDING and (low is None or low > 1 or (difference["low"] or 0) > 0):
         return "saving"
-    return "loss" if high is not None and high < 1 - _ROUNDING else "unclear"
+    is_clear = low is None or (high or 1) < 1 or (difference["high"] or 0) < 0
+    is_loss = value < 1 - _ROUNDING and not of_saving["lower_bound"] and is_clear
+    return "loss" if is_loss else "unclear"
 
 
 def _first_zero(start: float, decodes: np.ndarray, gaps: np.ndarray) -> float | None:

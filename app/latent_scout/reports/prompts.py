@@ -48,9 +48,9 @@ def excerpt(text: str, others: Sequence[str]) -> str:
     skipped = shared[-_SHARED_WITH:][0] if shared else 0
     if skipped < _SHORTEST_PREAMBLE:
         return text[:EXCERPT_LENGTH]
-    # A few words lead in, as "problem" does to "17".
-    lead = text[skipped - 24 : skipped].rpartition("\n")[2]
-    lead = lead.split(" ", 1)[-1] if len(lead) == 24 else lead
+    # The start of its line leads in, or else a few words, as "problem" does to "17".
+    _, newline, lead = text[max(skipped - 80, 0) : skipped].rpartition("\n")
+    lead = lead if newline else lead[-24:].split(" ", 1)[-1]
     return f"…{lead}{text[skipped : skipped + EXCERPT_LENGTH]}"[:EXCERPT_LENGTH]
 
 

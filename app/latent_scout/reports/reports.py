@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from latent_scout.learning.models import Models
-from latent_scout.learning.window import Window, load_window, window_size
+from latent_scout.learning.window import Window, load_window
 from latent_scout.log.config import Config
 from latent_scout.memory import sized_cache
 from latent_scout.reports.comparing import comparison
@@ -21,7 +21,6 @@ from latent_scout.store import reads, report_reads
 from latent_scout.store.base import Database
 from latent_scout.store.schema import StudyRow
 
-_DIAGNOSIS_STEP = 256  # labels
 _REPLY_BYTES = 300_000  # of what is kept beside its arrays
 
 
@@ -127,9 +126,8 @@ class Reports:
 
     def _insight(self, db: Database, study: StudyRow) -> _Insight:
         kept = self._insights.get(study.key)
-        # A few labels more make no difference to a full window, and diagnosing one is slow.
-        stop = study.clock
-        stop -= stop % _DIAGNOSIS_STEP if stop > window_size(study.dim) else 0
+        # A few labels more make no difference among thousands, and diagnosing those is slow.
+        stop = study.clock - (study.clock % 256 if study.clock > 4096 else 0)
         if not kept or (kept.window.stop, kept.window.revision) != (stop, study.revision):
             window = load_window(db, study, stop, kept.window if kept else None)
             kept = self._insights[study.key] = _Insight(window)

@@ -1,1 +1,1 @@
-"""Sampling methods compared on a generator, through a real server."""
+"""Sampling methods compared on a generator, through the client."""

@@ -9,8 +9,6 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from latent_scout.coverage.saving import verdict
-
 Result = Mapping[str, Any]  # one generator's, from `evaluate`
 
 LEGEND = (
@@ -54,7 +52,7 @@ def verdicts(result: Result) -> dict[str, list[str]]:
     for name, method in list(result["methods"].items())[1:]:
         saving, gain = (method["by_k"][-1][part] for part in ("saving", "gain_over_iid"))
         if saving and saving["low"]:
-            is_better, is_worse = (verdict(saving, 0) == side for side in ("saving", "loss"))
+            is_better, is_worse = saving["low"] > 1, (saving["high"] or 1) < 1
         else:  # it found nothing, or there is one prompt
             is_better, is_worse = gain["low"] > 0, gain["high"] < 0
         groups["Better" if is_better else "Worse" if is_worse else "No clear difference"] += [name]
