@@ -1,129 +1,158 @@
 """The dashboard and the report file, in Chromium."""
 
-import httpx
+import shutil
+import signal
+import subprocess
+
 import pytest
 from playwright.sync_api import expect
 
 from latent_scout.cli import main
+from latent_scout.lab.local_server import free_port
+from replicas.callers import eventually
+from views import checks
+from views.checks import KEY, MARKUP, card, fact, session_rows
+
+NGINX = """
+pid nginx.pid; daemon off; events {}
+http {
+  access_log off;
+  client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .;
+  scgi_temp_path .;
+  server { listen 127.0.0.1:%d; location /scout/ { proxy_pass %s/; proxy_buffering off; } }
+}
+"""
 
 
-def sign_in(page, key):
+def sign_in(page, key=KEY):
     page.get_by_label("API key").fill(key)
     page.get_by_role("button", name="Open").click()
 
 
-def card(page, title):
-    return page.locator("section", has=page.get_by_role("heading", name=title, exact=True))
+@pytest.fixture
+def save(site, page, tmp_path, monkeypatch):
+    """save(*arguments) writes a report, and opens it with no network."""
+    monkeypatch.setenv("LATENT_SCOUT_API_KEY", KEY)
 
+    def save(*arguments):
+        file = tmp_path / f"{len(arguments)}.html"
+        main(["report", *arguments, "--url", site.url, "-o", str(file)])
+        assert KEY not in file.read_text(encoding="utf-8")
+        page.context.set_offline(True)
+        page.goto(file.as_uri())
 
-def check_study_page(page, site):
-    expect(page.locator(".big")).to_have_text("2.5×")  # 4 labels in 4 decodes, against 10
-    expect(page.locator(".claim")).to_contain_text("fewer decodes")
-    expect(page.locator(".hero svg .mark-area path")).to_have_count(2)
-    expect(page.locator(".hero svg .mark-rule.role-mark line")).to_have_count(1)
-    expect(card(page, "Mean coverage").locator("svg")).to_be_visible()
-    expect(card(page, "Diagnosis").locator("li").first).to_be_visible()
-    assert set(card(page, "Labels").locator("td:first-child").all_inner_texts()) == {*site.labels}
-
-
-def check_session_page(page, site):
-    expect(page.locator("h1")).to_have_text(f"0 {site.markup}")
-    latents = card(page, "Latents")
-    points = latents.locator(".role-mark [aria-label*='status: labelled']")
-    expect(points).to_have_count(5)
-    colours = [point.get_attribute("fill") for point in points.all()]
-    assert len(set(colours)) == 4 and colours[1] == colours[4]
-    for status in ("pending", "invalid"):
-        expect(latents.locator(f".role-mark [aria-label*='status: {status}']")).to_have_count(1)
-    expect(latents.locator(".mark-text.role-mark text")).to_have_text([*"0123456"])
-    points.first.hover(force=True)
-    expect(page.locator("#vg-tooltip-element")).to_contain_text(site.markup)
-    credit = card(page, "Worker credit").locator("td").all_inner_texts()
-    assert credit == [site.markup, "4", "3", "", "repeater", "2", "0", ""]
+    return save
 
 
 def test_a_deep_link_asks_for_the_key_and_leads_to_every_page(page, site):
     page.goto(f"{site.url}/#study=run-qmc&baseline=run-iid")
     sign_in(page, "wrong")
     expect(page.get_by_role("alert")).to_contain_text("refused")
-    sign_in(page, f" {site.key} ")
-    check_study_page(page, site)
+    sign_in(page, f" {KEY} ")
+    checks.check_comparison(page)
+    page.get_by_label("Add a run to the study").select_option("run-qmc-again")
+    expect(fact(page, "Independent runs")).to_have_text("2 against 1")
 
-    page.get_by_label("Saving at k").fill("2")
-    page.keyboard.press("Enter")
+    page.get_by_label("Saving at k").fill("0")
+    expect(page.get_by_role("alert")).to_contain_text("a whole number of decodes")
+    page.keyboard.press("ArrowUp")
+    page.keyboard.press("ArrowUp")
     expect(page.locator(".big")).to_have_text("2.0×")
+    expect(page.get_by_label("Saving at k")).to_be_focused()
     page.get_by_role("button", name="Last").click()
-    expect(card(page, "Sessions").locator("tbody tr")).to_have_count(5)
+    expect(session_rows(page)).to_have_count(5)
     page.get_by_role("button", name="First").click()
-    page.get_by_role("link", name=f"0 {site.markup}", exact=True).click()
-    check_session_page(page, site)
+    page.get_by_role("link", name=f"0 {MARKUP}", exact=True).click()
+    checks.check_session_page(page)
 
     page.get_by_role("link", name="latent-scout").click()
     expect(page.locator("h1")).to_have_text("run-qmc against run-iid")
-    page.get_by_role("link", name="run-iid", exact=True).click()
-    page.get_by_role("combobox", name="Baseline").select_option("run-qmc")
+    studies = card(page, "Studies").locator("td:first-child")
+    expect(studies).to_have_text(["training", "run-qmc", "run-qmc-again", "run-iid"])
+    studies.last.get_by_role("link").click()
+    page.get_by_role("combobox", name="Baseline", exact=True).select_option("run-qmc")
+    page.get_by_label("Saving at k").fill("4")
     expect(page.locator(".claim")).to_contain_text("a loss")
     expect(page.locator(".warning")).to_contain_text("do not seem to depend on the latent")
+    checks.check_fits_a_phone(page)
     page.goto(f"{site.url}/#study=absent")
-    expect(page.get_by_role("alert")).to_contain_text("no such study")
+    expect(page.get_by_role("alert")).to_have_text("There is no study called “absent”.")
 
 
-def test_a_page_follows_new_labels_and_outlasts_a_lost_connection(page, site):
-    session = site.scout.session("live", study="live", mu=[0], std=[1], strategies=["a", "b"])
-    page.clock.install()
-    page.goto(f"{site.url}/#session={session.id}")
-    sign_in(page, site.key)
-    expect(page.locator(".tiles b").first).to_have_text("0 of 2")
-    page.context.set_offline(True)
-    page.clock.fast_forward(60_000)
-    expect(page.get_by_role("status")).to_contain_text("Not live")
-    session.label(session.next(1), ["a"])
-    page.context.set_offline(False)
-    page.clock.fast_forward(60_000)
-    expect(page.locator(".tiles b").first).to_have_text("1 of 2")
+def test_a_collapse_leads_to_its_sessions_and_no_round_is_a_dead_end(page, site):
+    page.goto(f"{site.url}/#study=training")
+    sign_in(page)
+    checks.check_what_went_wrong(page)
+
+    round = page.get_by_label("Round", exact=True)
+    round.fill("4")
+    expect(page.get_by_role("alert")).to_be_visible()
+    page.get_by_role("link", name="Show the latest round").click()
+    expect(round).to_have_value("")
+    page.get_by_role("button", name="Earlier").click()
+    expect(page.get_by_role("heading", name="Round 3")).to_be_visible()
+    expect(session_rows(page)).to_have_count(20)
+    page.locator(".trend [aria-label*='prompts: 30']").first.click(force=True)
+    expect(round).to_have_value("0")
+
+    baseline = page.get_by_role("combobox", name="Baseline", exact=True)
+    baseline.select_option("training")
+    expect(page.get_by_label("Baseline's round")).to_have_value("0")
+    baseline.select_option("run-iid")
+    expect(page.get_by_label("Baseline's round")).to_have_value("")
 
 
-def test_the_report_file_works_offline(page, site, tmp_path, monkeypatch, capsys):
-    monkeypatch.setenv("LATENT_SCOUT_API_KEY", site.key)
-    monkeypatch.chdir(tmp_path)
-    main(["report", "run-qmc", "--baseline", "run-iid", "--sessions", "2", "--url", site.url])
+def test_a_report_has_the_same_views_offline(page, save, capsys):
+    save("run-qmc", "run-qmc-again", "--baseline", "run-iid", "--sessions", "2")
     assert "2.5× the decodes" in capsys.readouterr().out
-    file = tmp_path / "run-qmc.html"
-    assert site.key not in file.read_text(encoding="utf-8")
-    page.context.set_offline(True)
-    page.goto(file.as_uri())
-    check_study_page(page, site)
-    expect(card(page, "Sessions")).to_contain_text("2 of 30 sessions")
-    card(page, "Sessions").get_by_role("link").first.click()
-    check_session_page(page, site)
+    checks.check_comparison(page)
+    expect(fact(page, "Independent runs")).to_have_text("2 against 1")
+    expect(page.locator("main")).to_contain_text("2 of 30 sessions")
+    session_rows(page).get_by_role("link").first.click()
+    checks.check_session_page(page)
+    save("training", "--sessions", "30")
+    checks.check_what_went_wrong(page)
 
 
-@pytest.mark.parametrize(
-    ("key", "arguments", "message"),
-    [
-        (False, ["run-qmc"], "LATENT_SCOUT_API_KEY"),
-        (True, ["absent"], "study: there is no such study"),
-        (True, ["run-qmc", "--baseline", "absent"], "baseline: there is no such study"),
-        (True, ["run-qmc", "--round", "3"], "that round"),
-        (True, ["run-qmc", "--k", "3"], "needs --baseline"),
-        (True, ["run-qmc", "-o", "absent/r.html"], "does not exist"),
-    ],
-)
-def test_a_refused_report_says_why_and_writes_nothing(
-    site, tmp_path, monkeypatch, key, arguments, message
-):
-    monkeypatch.setenv("LATENT_SCOUT_API_KEY", site.key if key else "")
-    monkeypatch.chdir(tmp_path)
-    with pytest.raises(SystemExit, match=message):
-        main(["report", *arguments, "--url", site.url])
-    assert list(tmp_path.iterdir()) == []
+def test_a_report_of_one_round_keeps_to_it(page, save):
+    save("training", "--round", "3", "--sessions", "2")
+    expect(page.locator("main")).to_contain_text("2 of 20 sessions")
+    expect(session_rows(page).locator("[data-title=Coverage]")).to_have_text(["3 of 3"] * 2)
+    session_rows(page).get_by_role("link", name="10 with care").click()
+    expect(card(page, "recursion")).to_contain_text("try 1 of round 3")
 
 
-def test_only_the_empty_shell_is_open(site):
-    with httpx.Client(base_url=site.url, verify=False) as http:
-        shell = http.get("/", headers={"Accept-Encoding": "identity"})
-        assert "script-src 'self';" in shell.headers["content-security-policy"]
-        assert shell.text == http.get("/").text and "run-qmc" not in shell.text
-        assert http.get("/", headers={"If-None-Match": shell.headers["etag"]}).status_code == 304
-        for path in ("studies", "studies/run-qmc", f"sessions/{site.session.id}/latents"):
-            assert http.get(f"/v1/{path}").status_code == 401
+@pytest.fixture
+def behind_nginx(start_server, needs, tmp_path):
+    """An empty server, and its address under a proxy's prefix."""
+    nginx = needs(shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin"), "nginx")
+    server, port = start_server(), free_port()
+    (tmp_path / "nginx.conf").write_text(NGINX % (port, server.url))
+    with subprocess.Popen([nginx, "-e", "stderr", "-p", tmp_path, "-c", "nginx.conf"]) as proxy:
+        eventually(lambda: (tmp_path / "nginx.pid").exists())
+        yield server, f"http://127.0.0.1:{port}/scout"
+        server.process.send_signal(signal.SIGCONT)
+        proxy.terminate()
+
+
+def test_a_first_visit_behind_a_proxy_and_a_server_that_hangs(page, behind_nginx):
+    server, url = behind_nginx
+    page.clock.install()
+    page.goto(url)
+    exec(card(page, "No studies yet").locator("pre").inner_text(), {})
+    page.clock.fast_forward(30_000)
+    page.get_by_role("link", name="my-run").click()
+    expect(card(page, "Mean coverage").locator("svg")).to_be_visible()
+    status = page.get_by_role("status")
+    expect(status).to_have_text("Live")
+
+    server.process.send_signal(signal.SIGSTOP)
+    for _ in ("the pause", "the wait for an answer"):
+        page.clock.fast_forward(30_000)
+    expect(status).to_contain_text("This data is old")
+    expect(session_rows(page)).to_have_count(2)
+    server.process.send_signal(signal.SIGCONT)
+    expect(status).to_have_text("Live")
+    server.kill()
+    page.clock.fast_forward(30_000)
+    expect(status).to_contain_text("502")

@@ -11,12 +11,17 @@ import vl_convert
 from latent_scout.views.figures.curves import curves_figure
 from latent_scout.views.figures.diagnosis import calibration_figure, invalid_figure
 from latent_scout.views.figures.latents import latents_figure
+from latent_scout.views.figures.progress import solved_figure, trend_figure
 
 
 def chart_script() -> str:
     figures = {
-        "curves": curves_figure({}),
-        "logCurves": curves_figure({}, log_k=True),
+        "coverage": curves_figure({}),
+        "coverageLog": curves_figure({}, log_k=True),
+        "solved": solved_figure([]),
+        "solvedLog": solved_figure([], log_k=True),
+        "countTrend": trend_figure([], share=False),
+        "shareTrend": trend_figure([], share=True),
         "latents": latents_figure([]),
         "coordinates": latents_figure([], "z₁", "z₂"),
         "invalid": invalid_figure([]),

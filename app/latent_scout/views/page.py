@@ -13,7 +13,6 @@ from typing import Any
 from latent_scout.errors import Unavailable
 
 _WEB = Path(__file__).parent / "web"
-_SHARED_SCRIPTS = ("dom.js", "comparison.js", "study.js", "sessions.js")
 # Vega and its tooltips set styles inline.
 _POLICY = (
     "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; "
@@ -30,7 +29,7 @@ def dashboard_shell() -> bytes:
 
 @cache
 def dashboard_script() -> bytes:
-    return _script("home.js", "live.js").encode()
+    return _script("live/*.js", "live.js").encode()
 
 
 @cache
@@ -58,15 +57,17 @@ def report_page(saved: dict[str, Any]) -> str:
 
 def _page(head: str, scripts: str) -> str:
     shell = Template(_read("page.html"))
-    return shell.substitute(head=head, style=_read("style.css"), scripts=scripts)
+    return shell.substitute(head=head, style=_read("style/*.css"), scripts=scripts)
 
 
 def _script(*own: str) -> str:
-    return '"use strict";\n' + "\n".join(map(_read, (*_SHARED_SCRIPTS, *own)))
+    # The text helpers come first, since other files name them in their constants.
+    return '"use strict";\n' + _read("text.js", "shared/*.js", *own)
 
 
-def _read(name: str) -> str:
-    return (_WEB / name).read_text(encoding="utf-8")
+def _read(*patterns: str) -> str:
+    paths = (path for pattern in patterns for path in sorted(_WEB.glob(pattern)))
+    return "\n".join(path.read_text(encoding="utf-8") for path in paths)
 
 
 def _digest(script: str) -> str:
