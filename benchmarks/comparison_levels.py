@@ -35,7 +35,15 @@ CASES = [
     ("iid, stopping early", 1, "iid", 1),
     ("guided, stopping early", 5, "iid", 1),
 ]
-COLUMNS = "Given", "p < 0.05", "Gap held", "Saving held", "Curve held", "Solved held"
+COLUMNS = (
+    "Clear verdict",
+    "Given",
+    "p < 0.05",
+    "Gap held",
+    "Saving held",
+    "Curve held",
+    "Solved held",
+)
 
 
 def real_runs(scout, name, count):
@@ -86,11 +94,11 @@ def judge(result, truth):
 
     unequal = truth["equal_total"]
     test, true_test = (one["equal_total" if unequal else "test"] for one in (result, truth))
-    if test["p_value"] is None:
-        return {"Given": False}
+    judged = {"Clear verdict": result["verdict"] != "unclear", "Given": test["p_value"] is not None}
+    if not judged["Given"]:
+        return judged
     saving, true_saving = ((one["equal_total"] or one)["saving"] for one in (result, truth))
-    judged = {
-        "Given": True,
+    judged |= {
         "p < 0.05": test["p_value"] < 0.05,
         "Gap held": holds(test["difference"], true_test["difference"]["mean"]),
         "Saving held": holds(saving, true_saving["value"]),

@@ -145,6 +145,12 @@ def test_one_linked_run_has_a_saving_and_no_interval():
     assert result["curves"]["baseline"][-1]["low"] is not None
 
 
+def test_two_single_runs_a_little_apart_get_no_verdict():
+    rng = np.random.default_rng(0)
+    first, second = ([simulate(rng, SKEWED, 30, 8)] for _ in range(2))
+    assert compare(first, second)["verdict"] == compare(second, first)["verdict"] == "unclear"
+
+
 def test_the_interval_of_several_runs_against_the_literal_formula():
     rng = np.random.default_rng(4)
     study = [simulate(rng, FLAT, 30, 5) for _ in range(3)]

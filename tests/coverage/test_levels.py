@@ -40,12 +40,12 @@ def simulated(runs, own, n, other, m):
 def test_what_is_given_holds_its_level(runs, case):
     found = simulated(runs, *case)
     assert found.pop("Given") == 1
-    significant = found.pop("p < 0.05")
+    significant = [found.pop(name) for name in ("p < 0.05", "Clear verdict")]
     assert min(found.values()) >= 0.9
     if case[0] == case[2]:
-        assert significant <= 0.08
+        assert max(significant) <= 0.08
     elif case[0] == "guided":
-        assert significant > 0.95
+        assert min(significant) > 0.95
 
 
 def test_the_prompts_of_one_lucky_run_would_not_have_held_it(runs):

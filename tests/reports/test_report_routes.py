@@ -202,6 +202,7 @@ def test_bad_requests_name_their_field(scout, http, study):
         ("/v1/studies/no good", 422, "study"),
         (f"/v1/studies/{study}?round=-1", 422, "round"),
         (f"/v1/compare?study={study}", 422, "baseline"),
+        (f"/v1/compare?study={study}&baseline=no good", 422, "baseline[0]"),
         (f"/v1/compare?study={study}&baseline=absent", 404, "baseline"),
         (f"/v1/compare?study={study}&baseline={study}&k=0", 422, "k"),
         (f"/v1/studies/{study}/sessions?sort=name", 422, "sort"),

@@ -101,7 +101,7 @@ class Contrast:
             tail = (low * high) ** 0.5
             excludes_zero = _margin(errors, tail) < abs(self.gaps[own, other])
             low, high = (low, tail) if excludes_zero else (tail, high)
-        return high
+        return float(f"{high:.7g}")
 
     @cached_property
     def _errors(self) -> list[Error]:

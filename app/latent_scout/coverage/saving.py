@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 _ROUNDING = 1e-9
+_BEYOND_LUCK = 2  # with no interval, a smaller factor may be one lucky run against another
 
 
 def saving(
@@ -52,7 +53,7 @@ def headline(rows: Sequence[dict[str, Any]]) -> dict[str, Any] | None:
 
 
 def verdict(of_saving: dict[str, Any] | None, difference: dict[str, Any]) -> str:
-    """Whether the saving is clearly on one side of 1. With no interval, its value decides.
+    """Whether the saving is clearly on one side of 1.
 
     The difference in coverage can settle it too: a baseline that levels off leaves the saving's
     interval open, however far ahead it was.
@@ -60,11 +61,14 @@ def verdict(of_saving: dict[str, Any] | None, difference: dict[str, Any]) -> str
     if of_saving is None:
         return "loss" if difference["mean"] < 0 else "unclear"
     value, low, high = (of_saving[name] for name in ("value", "low", "high"))
-    if value > 1 + _ROUNDING and (low is None or low > 1 or (difference["low"] or 0) > 0):
-        return "saving"
-    is_clear = low is None or (high or 1) < 1 or (difference["high"] or 0) < 0
-    is_loss = value < 1 - _ROUNDING and not of_saving["lower_bound"] and is_clear
-    return "loss" if is_loss else "unclear"
+    if low is None:
+        is_saving, is_loss = value >= _BEYOND_LUCK, value <= 1 / _BEYOND_LUCK
+    else:
+        is_saving = value > 1 and (low > 1 or difference["low"] > 0)
+        is_loss = value < 1 and ((high or 1) < 1 or difference["high"] < 0)
+    if is_loss and not of_saving["lower_bound"]:
+        return "loss"
+    return "saving" if is_saving else "unclear"
 
 
 def _first_zero(start: float, decodes: np.ndarray, gaps: np.ndarray) -> float | None:
