@@ -86,16 +86,22 @@ def _usable(port: int) -> int:
 
 def _leave_studies(scout: Client, subject: Subject, arms: list[Arm], plan: Plan) -> str:
     """Studies that stay, on the first repeat's prompts, and the address of their comparison."""
-    seeds, (prompts, *_) = zip(*plan.repeats_of(subject.prompts), strict=True)
-    runs = {f"demo-{arm.name}": (arm, seeds[0]) for arm in arms}
-    learner, _ = runs["demo-guided"]
-    more = {f"demo-guided-{n}": (learner, seed) for n, seed in enumerate(seeds[1:_RUNS], start=2)}
-    long = replace(plan, budget=_BASELINE_BUDGET, batch=_BASELINE_BUDGET)
-    for name, (arm, seed) in (runs | more).items():
+    repeats, by_name = plan.repeats_of(subject.prompts)[:_RUNS], {arm.name: arm for arm in arms}
+    guided = by_name.pop("guided")
+    first_seed, prompts = repeats[0]
+
+    def run(name: str, arm: Arm, seed: int) -> None:
+        budget = _BASELINE_BUDGET if arm.name == BASELINE else None
+        own = replace(plan, budget=budget, batch=budget) if budget else plan
         source = ServiceSource(scout.study(name), subject, arm, seed)
-        own = long if arm.name == BASELINE else plan
         run_trial(subject, source, prompts, own, seed, lambda decodes: None)
-    return urlencode({"study": ["demo-guided", *more], "baseline": "demo-iid"}, doseq=True)
+
+    for arm in by_name.values():
+        run(f"demo-{arm.name}", arm, first_seed)
+    names = ["demo-guided", *(f"demo-guided-{n}" for n in range(2, len(repeats) + 1))]
+    for name, (seed, _) in zip(names, repeats, strict=True):
+        run(name, guided, seed)
+    return urlencode({"study": names, "baseline": f"demo-{BASELINE}"}, doseq=True)
 
 
 def _serve_until_stopped(server: LocalServer, link: str) -> None:

@@ -1,14 +1,15 @@
-"""A page of sessions."""
+"""A page of sessions, or of studies."""
 
 from functools import cache
 from typing import Any
 
 from latent_scout.log import replay
+from latent_scout.log.config import Config
 from latent_scout.log.describing import describe
 from latent_scout.log.renames import Renames, renames_of
 from latent_scout.log.round import Ledger
 from latent_scout.log.session import session_id
-from latent_scout.store import reads
+from latent_scout.store import reads, report_reads
 from latent_scout.store.base import Database, chunks
 
 
@@ -32,3 +33,20 @@ def session_page(
             ledgers |= replay.load_whole(db, Ledger, places, renames(name))
         listed += [describe(row, ledgers[row.key, heads[row.id].round]) for row in some]
     return {"sessions": listed, "total": total, "limit": limit, "offset": offset}
+
+
+def study_page(db: Database, limit: int, offset: int, newest_first: bool) -> dict[str, Any]:
+    rows, total = report_reads.study_page(db, limit, offset, newest_first)
+    studies = [
+        {
+            "name": study.name,
+            "dim": study.dim,
+            "method": Config.from_json(config).method if config else None,
+            "sessions": study.sessions,
+            "labels_received": study.labelled,
+            "created": study.created,
+            "updated": study.updated,
+        }
+        for study, config in rows
+    ]
+    return {"studies": studies, "total": total, "limit": limit, "offset": offset}

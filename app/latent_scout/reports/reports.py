@@ -8,7 +8,6 @@ import numpy as np
 
 from latent_scout.learning.models import Models
 from latent_scout.learning.window import Window, load_window
-from latent_scout.log.config import Config
 from latent_scout.memory import sized_cache
 from latent_scout.reports.comparing import comparison
 from latent_scout.reports.prompts import sessions_with, words_of
@@ -17,7 +16,7 @@ from latent_scout.reports.survey import survey
 from latent_scout.reports.table import View, session_table
 from latent_scout.reports.trend import trend
 from latent_scout.sampling.guided import GUIDED, diagnose, label_directions
-from latent_scout.store import reads, report_reads
+from latent_scout.store import reads
 from latent_scout.store.base import Database
 from latent_scout.store.schema import StudyRow
 
@@ -140,20 +139,3 @@ class Reports:
             nbytes = _REPLY_BYTES + getattr(value, "nbytes", 0)
             kept = self._results[key] = _Kept(version, value, nbytes)
         return kept
-
-
-def study_page(db: Database, limit: int, offset: int, newest_first: bool) -> dict[str, Any]:
-    rows, total = report_reads.study_page(db, limit, offset, newest_first)
-    studies = [
-        {
-            "name": study.name,
-            "dim": study.dim,
-            "method": Config.from_json(config).method if config else None,
-            "sessions": study.sessions,
-            "labels_received": study.labelled,
-            "created": study.created,
-            "updated": study.updated,
-        }
-        for study, config in rows
-    ]
-    return {"studies": studies, "total": total, "limit": limit, "offset": offset}

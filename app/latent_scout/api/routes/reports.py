@@ -10,8 +10,9 @@ from latent_scout.api.routing import new_router, service_of
 from latent_scout.api.schemas import fields, report_replies, table_replies
 from latent_scout.api.schemas.fields import Limit, Offset, RoundQuery, SessionPath, StudyPath
 from latent_scout.api.schemas.replies import Json
+from latent_scout.reports.listing import study_page
 from latent_scout.reports.plane import session_plane
-from latent_scout.reports.reports import Reports, Side, study_page
+from latent_scout.reports.reports import Reports, Side
 from latent_scout.reports.rounds import LONGEST_CURVE
 from latent_scout.reports.table import Sort, View
 from latent_scout.store.base import Database
