@@ -18,6 +18,7 @@ from latent_scout_client._pools import Pools
 _WORTH_A_RETRY = frozenset({408, 429, 502, 503, 504})
 _HOPELESS = (httpx.UnsupportedProtocol, httpx.LocalProtocolError)
 _LONGEST_PAUSE = 5.0
+_SPENT = httpx.ByteStream(b"")
 _jitter = random.SystemRandom()  # the global generator is the experiment's, and must not move
 Body = dict[str, Any] | bytes | None
 
@@ -75,6 +76,8 @@ class Connection:
                     raise failure from error
             else:
                 self._has_answered = True
+                # It refers to itself through its stream, so its megabytes would wait for the GC.
+                response.stream = _SPENT
                 if response.is_success:
                     break
                 failure = error_of(response)
