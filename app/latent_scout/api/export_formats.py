@@ -6,9 +6,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from latent_scout.api.schemas.arrays import render
-from latent_scout.reports.exporting import COLUMNS, Row
-
+Row = dict[str, Any]
 _CHUNK_BYTES = 2**18
 # What a spreadsheet would run. A negative number is only a number.
 _SIGN = "[-=+@－＝＋＠]"
@@ -22,7 +20,7 @@ class Format(NamedTuple):
     head: Callable[[Iterable[str]], bytes]
     line: Callable[[Row], bytes]
 
-    def chunks(self, rows: Iterable[Row], columns: Iterable[str] = COLUMNS) -> Iterator[bytes]:
+    def chunks(self, rows: Iterable[Row], columns: Iterable[str]) -> Iterator[bytes]:
         chunk = bytearray(self.head(columns))
         for row in rows:
             chunk += self.line(row)
@@ -36,16 +34,8 @@ def _json(value: Any) -> bytes:
     return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
-def _with_routers_rendered(row: Row) -> Row:
-    """A dense factor can have millions of numbers, which `render` prints without a long pause."""
-    for router in filter(None, (row.get("router"), row.get("next_router"))):
-        if router["L"].ndim == 2:
-            router["L"] = render(router["L"], "json", "float64")
-    return row
-
-
 def _json_line(row: Row) -> bytes:
-    return _json(_with_routers_rendered(row)) + b"\n"
+    return _json(row) + b"\n"
 
 
 def _csv_head(columns: Iterable[str]) -> bytes:
@@ -54,7 +44,7 @@ def _csv_head(columns: Iterable[str]) -> bytes:
 
 
 def _csv_line(row: Row) -> bytes:
-    return b",".join(map(_cell, _with_routers_rendered(row).values())) + b"\r\n"
+    return b",".join(map(_cell, row.values())) + b"\r\n"
 
 
 def _cell(value: Any) -> bytes:

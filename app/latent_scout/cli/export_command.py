@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
+from latent_scout.api.export_formats import FORMATS
 from latent_scout.cli.remote import add_place_options, connect
 from latent_scout.cli.signals import unwind_on_signals
 from latent_scout.errors import InvalidInput
@@ -60,7 +61,6 @@ def _export(scout: Client, args: argparse.Namespace, path: Path) -> int:
     study, count = scout.study(args.study), 0
     if not args.best:
         return study.export(path, args.format)
-    from latent_scout.api.export_formats import FORMATS  # slow, and not needed otherwise
 
     def rows() -> Iterator[dict[str, Any]]:
         """A page at a time, since `study.best()` would hold every output at once."""

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from latent_scout.api.export_formats import FORMATS
 from latent_scout.api.routing import new_router, service_of, write
+from latent_scout.api.schemas.arrays import render
 from latent_scout.api.schemas.fields import StudyPath
 from latent_scout.api.schemas.import_body import StudyImportBody
 from latent_scout.api.schemas.replies import Json, Reply
@@ -39,7 +40,8 @@ async def export_study(
         "Content-Disposition": f'attachment; filename="{study}.{format}"',
         "X-Total-Rows": str(contents.total_rows),
     }
-    chunks = form.chunks(exporting.rows_of(service.store, contents))
+    rows = map(_with_routers_rendered, exporting.rows_of(service.store, contents))
+    chunks = form.chunks(rows, exporting.COLUMNS)
     return StreamingResponse(service.stream(chunks), headers=headers, media_type=form.media_type)
 
 
@@ -60,3 +62,11 @@ async def import_into_study(request: Request, study: StudyPath, body: StudyImpor
         return Json({"added": added, "present": present, "overwritten": overwritten})
 
     return await write(request, ids, step, reply, "bulk", study=study)
+
+
+def _with_routers_rendered(row: exporting.Row) -> exporting.Row:
+    """A dense factor can have millions of numbers, which `render` prints without a long pause."""
+    for router in filter(None, (row["router"], row["next_router"])):
+        if router["L"].ndim == 2:
+            router["L"] = render(router["L"], "json", "float64")
+    return row
