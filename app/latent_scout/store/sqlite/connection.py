@@ -57,7 +57,7 @@ class Writer(Connection):
         super().__init__(path)
         self._claim, self._turnstile = claim, Turnstile(path)
         self.query("PRAGMA busy_timeout = 0")
-        self.query("PRAGMA cache_size = -8192")  # KiB; a step of shrinking fits, and spills nothing
+        self.query("PRAGMA cache_size = -16384")  # KiB; what spills may be written twice
         if not path.stat().st_size:
             self.run_in_turn("PRAGMA auto_vacuum = INCREMENTAL")  # only an empty file takes this
         self.run_in_turn("PRAGMA journal_mode = WAL")
