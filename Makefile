@@ -46,6 +46,7 @@ $(LOWEST)/.has-test: pyproject.toml clients/python/pyproject.toml
 	$(PYTHON) -m venv --clear $(LOWEST)
 	$(PYTHON) .ci/lowest.py pyproject.toml > $(LOWEST)/server.txt
 	$(PYTHON) .ci/lowest.py clients/python/pyproject.toml > $(LOWEST)/client.txt
-	$(LOWEST)/bin/pip install --quiet -r $(LOWEST)/server.txt -e . pandas psutil pytest pytest-xdist
+	$(LOWEST)/bin/pip install --quiet -r $(LOWEST)/server.txt -e . \
+		pandas playwright psutil pytest pytest-xdist
 	$(LOWEST)/bin/pip install --quiet --no-warn-conflicts -r $(LOWEST)/client.txt --target $(LOWEST)/client
 	touch $@
