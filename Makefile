@@ -2,9 +2,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LOWEST := .venv/lowest
-QUICK := tests/api/test_sessions.py tests/api/test_bulk.py tests/client tests/release \
-	tests/sampling/test_reference_methods.py tests/views/test_figures.py \
-	tests/operations/test_serve.py tests/replicas/test_postgres_store.py
+QUICK := tests/api/test_sessions.py tests/api/test_bulk.py tests/client/test_study.py \
+	tests/release/test_old_programs.py tests/sampling/test_reference_methods.py \
+	tests/operations/test_surroundings.py tests/replicas/test_postgres_store.py \
+	tests/views/test_figures.py \
+	tests/views/test_dashboard.py::test_a_first_visit_behind_a_proxy_and_a_server_that_hangs
 
 .PHONY: demo run test test-lowest lint bench
 

@@ -156,3 +156,11 @@ def test_a_first_visit_behind_a_proxy_and_a_server_that_hangs(page, behind_nginx
     server.kill()
     page.clock.fast_forward(30_000)
     expect(status).to_contain_text("502")
+
+
+def test_the_api_page_works_behind_a_proxy_with_no_internet(page, behind_nginx):
+    page.goto(f"{behind_nginx[1]}/docs")
+    first = page.locator(".opblock").first
+    first.locator(".opblock-summary-control").click()
+    first.get_by_role("button", name="Execute").click()
+    expect(first.locator(".live-responses-table tbody .response-col_status")).to_have_text("201")
