@@ -18,6 +18,7 @@ import optuna
 from optuna.storages import GrpcStorageProxy, JournalStorage, run_grpc_proxy_server
 from optuna.storages.journal import JournalFileBackend
 
+import latent_scout
 from harness import Generator, names, step, table, timed
 from latent_scout.lab.local_server import LocalServer, free_port
 from latent_scout_client import Client
@@ -86,20 +87,28 @@ def latencies(url, seconds):
 def main():
     generator, firsts = Generator(DIM), itertools.count(0, PROMPTS)
     methods = ("iid", "guided", "kernel_reweighted")
-    with optuna_storage() as storage, LocalServer() as server, Client(server.url) as scout:
+    with (
+        optuna_storage() as storage,
+        LocalServer() as server,
+        Client(server.url) as scout,
+        tempfile.TemporaryDirectory() as folder,
+        latent_scout.local(f"{folder}/local.db") as local,
+    ):
 
-        def bulk_rate(method):
+        def bulk_rate(method, scout=scout):
             prompts = names(next(firsts), PROMPTS)
             return PROMPTS * N / step(scout.study(method), generator, prompts, N, method=method)
 
         def turn():
             singles = optuna_rate(storage, generator), single_rate(scout, generator)
-            return [*singles, *map(bulk_rate, methods)]
+            in_process = single_rate(local, generator), bulk_rate("iid", local)
+            return [*singles, *map(bulk_rate, methods), *in_process]
 
         turn()  # which also warms the guided study
         rates = np.median([turn() for _ in range(TURNS)], axis=0)
         work = ["Optuna, one at a time", "one at a time, `iid`"]
         work += [f"bulk, {PROMPTS:,} new prompts × {N}, `{method}`" for method in methods]
+        work += ["`local`, one at a time, `iid`", "`local`, bulk, `iid`"]
         rows = [(w, f"{r:,.0f}", f"{r / rates[0]:.1f}×") for w, r in zip(work, rates, strict=True)]
         table(("work", "latents a second", "ratio"), rows)
 
