@@ -1,6 +1,7 @@
 """Lists, NumPy arrays and torch tensors to JSON, and back, without importing torch."""
 
 import binascii
+import io
 import json
 from collections.abc import Iterable, Mapping, Set
 from enum import Enum
@@ -37,8 +38,9 @@ def pack(value: ArrayLike, field: str) -> dict[str, Any] | None:
 
 
 def unpack(*parts: dict[str, Any]) -> np.ndarray:
-    """One array of all their rows. It is a copy, and so writable, as torch.from_numpy wants."""
-    return np.concatenate([_view(packed) for packed in parts])
+    """One array of all their rows. It is writable, as torch.from_numpy wants."""
+    first, *rest = map(_view, parts)
+    return first if first.flags.writeable and not rest else np.concatenate([first, *rest])
 
 
 def _view(packed: dict[str, Any]) -> np.ndarray:
@@ -47,11 +49,11 @@ def _view(packed: dict[str, Any]) -> np.ndarray:
     return np.frombuffer(raw, _LITTLE_ENDIAN[packed["dtype"]]).reshape(packed["shape"])
 
 
-def from_raw(content: bytes) -> dict[str, Any]:
+def from_raw(content: io.BytesIO) -> dict[str, Any]:
     """A reply in the RAW form: a line of JSON, then the bytes of u and of z."""
-    start = content.index(b"\n") + 1
-    reply = json.loads(content[:start])
-    halves = np.frombuffer(content, np.uint8, offset=start).reshape(2, -1)
+    content.seek(0)
+    reply = json.loads(content.readline())
+    halves = np.frombuffer(content.getbuffer(), np.uint8, offset=content.tell()).reshape(2, -1)
     reply["u"]["data"], reply["z"]["data"] = halves
     return reply
 

@@ -1,6 +1,7 @@
 """Requests, their retries and their replies."""
 
 import functools
+import io
 import itertools
 import json
 import os
@@ -12,7 +13,7 @@ import httpx
 
 from latent_scout_client._arrays import RAW, from_raw, to_json
 from latent_scout_client._errors import InvalidRequestError, ScoutError, TransportError, error_of
-from latent_scout_client._plans import Download, Plan
+from latent_scout_client._plans import Exchange, Plan
 from latent_scout_client._pools import Pools
 
 _WORTH_A_RETRY = frozenset({408, 429, 502, 503, 504})
@@ -46,18 +47,13 @@ class Connection:
         return Connection, (self.pools, self._api_key, self._retry_for)
 
     def call(self, method: str, path: str, body: Body = None, **query: Any) -> Plan[Any]:
-        response = yield from self.send(method, path, body, **query)
+        response = yield from self.send(method, path, body, reply := io.BytesIO(), **query)
         if response.headers.get("content-type") == RAW:
-            return from_raw(response.content)
-        return json.loads(response.content.decode()) if response.content else None
+            return from_raw(reply)
+        return json.loads(text) if (text := reply.getvalue().decode()) else None
 
     def send(
-        self,
-        method: str,
-        path: str,
-        body: Body = None,
-        into: BinaryIO | None = None,
-        **query: Any,
+        self, method: str, path: str, body: Body, into: BinaryIO, **query: Any
     ) -> Plan[httpx.Response]:
         """Send until there is an answer. One key goes with every try, so a write happens once."""
         request = self._request(method, path, body, query)
@@ -66,7 +62,7 @@ class Connection:
             pause = 0.02 * 2 ** min(attempt, 10)
             failure: ScoutError
             try:
-                response = yield request if into is None else Download(request, into)
+                response = yield Exchange(request, into)
             except httpx.TransportError as error:
                 address = self.http.base_url.copy_with(userinfo=b"")
                 failure = TransportError(f"No answer from {address}: {error!r}")
@@ -76,7 +72,7 @@ class Connection:
                     raise failure from error
             else:
                 self._has_answered = True
-                # It refers to itself through its stream, so its megabytes would wait for the GC.
+                # It refers to itself through its stream, so its request would wait for the GC.
                 response.stream = _SPENT
                 if response.is_success:
                     break

@@ -17,12 +17,11 @@ from latent_scout_client._errors import InvalidRequestError
 
 P = ParamSpec("P")
 T = TypeVar("T")
-# A step is an httpx.Request to send, a Download, seconds to wait, a slow function to call, or
-# something to await.
+# A step is an Exchange, seconds to wait, a slow function to call, or something to await.
 Plan = Generator[Any, Any, T]
 
 
-class Download(NamedTuple):
+class Exchange(NamedTuple):
     """A request whose reply, if it is a success, replaces what the file holds."""
 
     request: httpx.Request
@@ -72,40 +71,36 @@ def awaitable(plan_of: Callable[P, Plan[T]]) -> Callable[P, Coroutine[Any, Any, 
 
 
 def _act(http: httpx.Client, step: Any) -> Any:
-    if isinstance(step, httpx.Request):
-        return http.send(step)
+    if isinstance(step, Exchange):
+        with closing(http.send(step.request, stream=True)) as response:
+            if response.is_success:
+                step.file.truncate(step.file.seek(0))
+                step.file.writelines(response.iter_bytes())
+            else:
+                response.read()
+        return response
     if isinstance(step, Awaitable):
         if inspect.iscoroutine(step):
             step.close()
         raise InvalidRequestError(
             "generate: is async, which needs an AsyncClient", field="generate"
         )
-    if not isinstance(step, Download):
-        return step() if callable(step) else time.sleep(step)
-    with closing(http.send(step.request, stream=True)) as response:
-        if not response.is_success:
-            response.read()
-            return response
-        step.file.truncate(step.file.seek(0))
-        step.file.writelines(response.iter_bytes())
-    return response
+    return step() if callable(step) else time.sleep(step)
 
 
 async def _act_async(http: httpx.AsyncClient, step: Any) -> Any:
-    if isinstance(step, httpx.Request):
-        return await http.send(step)
+    if isinstance(step, Exchange):
+        async with aclosing(await http.send(step.request, stream=True)) as response:
+            if response.is_success:
+                step.file.truncate(step.file.seek(0))
+                async for chunk in response.aiter_bytes():
+                    step.file.write(chunk)
+            else:
+                await response.aread()
+        return response
     if isinstance(step, Awaitable):
         return await step
-    if not isinstance(step, Download):
-        return await (asyncio.to_thread(step) if callable(step) else asyncio.sleep(step))
-    async with aclosing(await http.send(step.request, stream=True)) as response:
-        if not response.is_success:
-            await response.aread()
-            return response
-        step.file.truncate(step.file.seek(0))
-        async for chunk in response.aiter_bytes():
-            step.file.write(chunk)
-    return response
+    return await (asyncio.to_thread(step) if callable(step) else asyncio.sleep(step))
 
 
 def _public(method: T) -> T:

@@ -24,7 +24,7 @@ def format_of(path: PathLike, given: str | None) -> str:
 
 def download(connection: Connection, route: str, path: PathLike, form: str) -> Plan[int]:
     with whole_file(path) as file:
-        response = yield from connection.send("GET", route, into=file, format=form)
+        response = yield from connection.send("GET", route, None, file, format=form)
         return _rows_in(file, response.headers.get("x-total-rows"))
 
 
