@@ -84,7 +84,7 @@ def _replies(scout: Client, args: argparse.Namespace) -> dict[str, Any]:
         "report": report,
         "comparison": comparison,
         "trend": scout.get(f"{path}/trend"),
-        "sort": args.sort,
+        "order": order,
         "total": table["total"],
         "sessions": sessions,
     }

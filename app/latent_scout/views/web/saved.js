@@ -6,7 +6,7 @@ const chartsReady = Promise.resolve();
 // The server's orders: by each key in turn, with unknown values last.
 function savedOrder(sort, descending) {
   const keys = {
-    oldest: [(held) => saved.sessions.indexOf(held)],
+    oldest: [({ session }) => session.created, (held) => saved.sessions.indexOf(held)],
     coverage: [({ coverage }) => coverage.fraction, ({ row }) => row.distinct],
   }[sort] ?? [({ row }) => row[sort]];
   const by = (a, b) => (a == null) - (b == null) || (descending ? b - a : a - b);
@@ -25,14 +25,14 @@ function savedTable({ search = "", sort, descending, offset, limit }) {
   return { total: rows.length, limit, offset: from, sessions: rows.slice(from, from + limit) };
 }
 
-function heldSessions({ sessions, total, sort }) {
+function heldSessions({ sessions, total, order }) {
   if (sessions.length === total) return null;
   const which = {
     oldest: "the oldest",
     coverage: "those with the least coverage",
     invalid_rate: "those with the highest invalid rate",
     pending: "those with the most pending",
-  }[sort];
+  }[order.sort];
   return `This file holds ${count(sessions.length)} of ${plural(total, "session")}: ${which}.`;
 }
 
@@ -48,7 +48,7 @@ function comparisonHeading({ study, baseline }, round) {
 
 function savedStudy() {
   const { report, comparison, baseline_round } = saved;
-  const asked = tableQuery(address());
+  const asked = tableQuery({ ...(!address().sort && saved.order), ...address() });
   const comparing = comparison
     ? [[comparisonHeading, comparison.studies, baseline_round], ...comparisonParts(comparison)]
     : [];

@@ -1,7 +1,6 @@
 // Reading the API, and putting its refusals in words.
 
 const KEY = "latent-scout-key";
-const A_ROUND = "A round is a whole number, from 0 up.";
 
 async function get(signal, path, values = {}) {
   const key = sessionStorage.getItem(KEY);
@@ -20,43 +19,39 @@ function sentence(text) {
   return `${text[0].toUpperCase()}${text.slice(1)}${text.endsWith(".") ? "" : "."}`;
 }
 
-// Why a request was refused, and the way out: what to call it, and the address that it leads to.
-function problemOf({ status, field, message }, place) {
-  const own = sentence(message.replace(`${field}: `, "").replace(/ GET \/v1.*/, ""));
-  const without = (...names) => ({ ...place, ...Object.fromEntries(names.map((n) => [n, null])) });
-  const [isAbsent, name] = [status === 404, field?.replace(/\[.*/, "")];
-  const unknown = (names) =>
-    names.length > 1
+function reasonOf({ status, field, message }, name, place) {
+  const isAbsent = status === 404;
+  if (name === "k") return "The saving needs a whole number of decodes, from 1 to 4,096.";
+  if (name === "round" || name === "baseline_round") {
+    if (!isAbsent) return "A round is a whole number, from 0 up.";
+    const follows = place.baseline.length > 0 && place.baseline_round == null;
+    const hint = follows ? " The baseline is at the same round, unless you give it its own." : "";
+    return sentence(message.replace(`${field}: `, "")) + hint;
+  }
+  if (name === "study" || name === "baseline") {
+    const names = place[name];
+    if (!isAbsent) return "That is not the name of a study, or one side has too many runs.";
+    return names.length > 1
       ? `One of these studies does not exist: ${names.join(", ")}.`
       : `There is no study called “${names[0]}”.`;
-  const [reason, exit, to] =
-    {
-      round: [
-        isAbsent ? own : A_ROUND,
-        "Show the latest round",
-        without("round", "baseline_round"),
-      ],
-      baseline_round: [isAbsent ? own : A_ROUND, "Clear the baseline's round", without(name)],
-      k: [
-        "The saving needs a whole number of decodes, from 1 to 4,096.",
-        "Clear it",
-        without(name),
-      ],
-      baseline: [
-        isAbsent ? unknown(place.baseline) : own,
-        "Clear the baseline",
-        without(name, "k", "baseline_round"),
-      ],
-      study: [isAbsent ? unknown(place.study) : own, "See all studies", {}],
-    }[name] ??
-    (place.session
-      ? [own, "See all studies", {}]
-      : [
-          "This address asks for something that the page does not have.",
-          "Start again",
-          { study: place.study[0] },
-        ]);
-  return { reason, exit, to };
+  }
+  if (place.session && isAbsent) return "There is no such session. It may have been deleted.";
+  return name || isAbsent ? "Nothing is at this address." : sentence(message);
+}
+
+// For each field that the API may refuse: the way out, and what that drops from the address.
+const EXITS = {
+  k: ["Clear it", "k"],
+  round: ["Show the latest round", "round", "baseline_round"],
+  baseline_round: ["Clear the baseline's round", "baseline_round"],
+  baseline: ["Clear the baseline", "baseline", "baseline_round", "k"],
+};
+
+function problemOf(error, place) {
+  const name = error.field?.replace(/\[.*/, "");
+  const [exit, ...dropped] = EXITS[name] ?? ["See all studies", ...Object.keys(place)];
+  const to = Object.fromEntries(Object.entries(place).filter(([key]) => !dropped.includes(key)));
+  return { reason: reasonOf(error, name, place), exit, to };
 }
 
 // For a part that the rest of its page can do without.
@@ -67,7 +62,7 @@ const orProblem = (request, place) =>
   });
 
 const problemCard = ({ reason, exit, to }) =>
-  el("section.card", {}, el("p.error", { role: "alert" }, reason), exit && link(exit, to));
+  el("section.card", {}, el("p.error", { role: "alert" }, reason), link(exit, to));
 
 function keyForm(refused, submit) {
   const input = el("input", {

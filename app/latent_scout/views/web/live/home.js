@@ -2,7 +2,7 @@
 
 // The iid study of the same size whose name, and then number of sessions, is most alike.
 function likelyBaseline(study, studies) {
-  if (study.method === "iid") return null;
+  if (study.method === "iid" || !study.labels_received) return null;
   const words = new Set(study.name.split(/[._-]/));
   const likeness = ({ name }) => name.split(/[._-]/).filter((word) => words.has(word)).length;
   const candidates = studies.filter(({ method, dim }) => method === "iid" && dim === study.dim);

@@ -5,12 +5,11 @@ function sessionHeading({ study, back, name, about }, ...controls) {
   return el("div.spread", {}, title, row(controls));
 }
 
-const aboutSession = (session, round, back) => ({
-  study: session.study,
-  back,
-  name: sessionName(session),
-  about: `${session.method} · d = ${session.dim} · round ${round}${round < session.round ? ` (the latest is ${session.round})` : ""}`,
-});
+function aboutSession(session, round, back) {
+  const later = round < session.round ? ` (the latest is ${session.round})` : "";
+  const about = `${session.method} · d = ${session.dim} · round ${round}${later}`;
+  return { study: session.study, back, name: sessionName(session), about };
+}
 
 function promptCard(prompt) {
   const texts = promptTexts(prompt);

@@ -13,7 +13,7 @@ const sessionsHeading = (remark) =>
 const tableQuery = ({ search, sort = "oldest", descending, offset }) => ({
   search,
   sort,
-  descending: descending === "true",
+  descending: String(descending) === "true",
   offset,
   limit: PAGE_SIZE,
 });

@@ -94,7 +94,8 @@ function studyParts({ report, trend, comparison }, comparing, sessions, pickRoun
   const warnings = warningsOf(report, trend);
   const oneRound = report.rounds?.first === report.rounds?.last ? report.rounds?.last : null;
   const needsCurves = curve.length > 0 && !comparison?.test; // a comparison draws them already
-  const notes = report.notes.filter((text) => !text.includes("suggested_relabel")); // it has a card
+  const saidElsewhere = comparison?.test ? /suggested_relabel|curve/ : /suggested_relabel/;
+  const notes = report.notes.filter((text) => !saidElsewhere.test(text));
   return [
     warnings.length && [warningsCard, warnings],
     ...comparing,
