@@ -25,7 +25,7 @@ STUDY_PAGE = [
     f"/v1/compare?study={STUDY}&baseline={BASELINE}",
     f"/v1/studies/{STUDY}/trend",
     f"/v1/studies/{STUDY}/sessions?limit=25&sort=coverage&search=prompt+7",
-    "/v1/studies?limit=1000",
+    "/v1/studies?order=newest&limit=1000",
 ]
 SECONDS_A_TURN, TURNS = 4, 3
 
@@ -78,7 +78,7 @@ def time_pages(url, http):
                 page, started = browser.new_page(), time.perf_counter()
                 page.goto(f"{url}/#{address}")
                 page.wait_for_function(
-                    "() => document.querySelector('table') && "
+                    "() => document.querySelector('.figure') && "
                     "[...document.querySelectorAll('.figure')].every((f) => f.querySelector('svg'))"
                 )
                 seconds.append(time.perf_counter() - started)

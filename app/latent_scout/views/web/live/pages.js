@@ -42,7 +42,7 @@ async function studyPage(read, place) {
     liveStudyHeading,
     aboutStudy(report),
     hasRounds,
-    neighbours(trend, report.rounds?.last),
+    neighbours(trend, onlyRound(report) ?? Infinity),
   ];
   return [
     study[0],

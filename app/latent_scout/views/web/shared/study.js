@@ -13,6 +13,8 @@ const aboutStudy = ({ study, dim, sessions, methods }) => [
   Object.keys(methods),
 ];
 
+const onlyRound = ({ rounds }) => (rounds?.first === rounds?.last ? rounds?.last : null);
+
 function roundsHeading(rounds, hasRounds, study) {
   const of = study && `Of ${study} alone.`;
   if (rounds?.first === rounds?.last)
@@ -92,14 +94,13 @@ function calibrationCard(bins) {
 function studyParts({ report, trend, comparison }, comparing, sessions, pickRound) {
   const { study, curve, labels, similar_labels } = report;
   const warnings = warningsOf(report, trend);
-  const oneRound = report.rounds?.first === report.rounds?.last ? report.rounds?.last : null;
   const needsCurves = curve.length > 0 && !comparison?.test; // a comparison draws them already
   const saidElsewhere = comparison?.test ? /suggested_relabel|curve/ : /suggested_relabel/;
   const notes = report.notes.filter((text) => !saidElsewhere.test(text));
   return [
     warnings.length && [warningsCard, warnings],
     ...comparing,
-    ...trendParts(trend, oneRound, pickRound),
+    ...trendParts(trend, onlyRound(report), pickRound),
     [roundsHeading, report.rounds, trend.rounds.at(-1)?.round > 0, comparison ? study : null],
     [studyTiles, report],
     notes.length && [notesPart, notes],
