@@ -15,6 +15,7 @@ from latent_scout.cli import main
 from latent_scout.engine.janitor import tidy
 from latent_scout.lab.local_server import LocalServer
 from latent_scout.store import open_store
+from latent_scout.store.base import row_bytes
 from replicas.callers import eventually
 from rest import draw, ok, open_session
 from store.rows import add, bytes_in, delete, keys_in
@@ -92,3 +93,18 @@ def test_a_full_disk_is_not_ready_until_a_study_is_deleted(tmp_path, cause):
         eventually(lambda: http.get("/readyz").is_success)
         assert ok(http.get(f"{kept}/samples"))["samples"][0]["z"] == first[0]
         eventually(lambda: draw_more(kept).is_success)
+
+
+def test_a_large_write_goes_in_statements_of_a_few_megabytes(store, monkeypatch):
+    def query(db, sql, parameters=()):
+        sizes.append(row_bytes(parameters))
+        return plain_query(db, sql, parameters)
+
+    with closing(open_store(store)) as opened:
+        with opened.read() as db:
+            sizes, plain_query = [], type(db).query
+        monkeypatch.setattr(type(db), "query", query)
+        add(opened, 5 * MB, count=4)
+        assert 5 * MB <= max(sizes) < 6 * MB
+        with opened.read() as db:
+            assert db.query("SELECT length(floats) FROM events") == [(5 * MB,)] * 4

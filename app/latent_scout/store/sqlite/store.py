@@ -48,6 +48,9 @@ class SqliteStore(Store):
         with self._pool.writer() as db:
             db.run_in_turn("BEGIN IMMEDIATE")
             self._space.measure()
+            if self._has_failed:  # if this works, the log's room can be used again
+                with suppress(sqlite3.OperationalError):
+                    self._checkpoint()
             before = db.raw.total_changes
             try:
                 yield db
@@ -98,10 +101,11 @@ class SqliteStore(Store):
             self._space.give_up_reserve()
 
     def _claim(self, db: Connection, size: int) -> None:
-        # Where the file cannot grow, as under a quota, the log's room is kept for deletions.
-        if self._has_failed:
-            self._checkpoint()
         self._space.claim(db, size)
+        if self._has_failed:  # as under a quota. What room the log has left is for deletions
+            raise Unavailable(
+                "The store failed to grow: check its disk and quota, or delete studies. Then retry"
+            )
 
     def _try_checkpoint(self) -> None:
         # The log has everything, so after a failure there is only more to do next time.
