@@ -11,6 +11,7 @@ import httpx
 import psutil
 import pytest
 
+import latent_scout
 from latent_scout.cli import main
 from latent_scout.engine.janitor import tidy
 from latent_scout.lab.local_server import LocalServer
@@ -32,6 +33,19 @@ def test_a_new_store_shrinks_by_itself(tmp_path):
         tidy(store)
         assert bytes_in(tmp_path) < before / 4
         assert keys_in(store) == {kept}
+
+
+def test_receipts_go_with_the_last_session_but_for_that_of_its_deletion(store):
+    def receipts_after_tidying():
+        tidy(opened)
+        with opened.read() as db:
+            return [data for (data,) in db.query("SELECT data FROM receipts")]
+
+    with latent_scout.local(store) as scout, closing(open_store(store)) as opened:
+        scout.session(study="only", mu=[0], std=[1]).next()
+        assert len(receipts_after_tidying()) == 2
+        scout.study("only").delete()
+        assert receipts_after_tidying() == [b"[]"]
 
 
 def test_compact_shrinks_an_upgraded_store(store, store_kind, tmp_path):

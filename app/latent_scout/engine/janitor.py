@@ -48,8 +48,10 @@ def tidy(store: Store, rest: Callable[[float], bool] = lambda seconds: False) ->
 
     def purge() -> bool:
         with store.write() as db:
-            return writes.purge_deleted(db, _ROWS_A_STEP) or writes.purge_receipts(
-                db, time.time() - KEPT_SECONDS, _ROWS_A_STEP
+            return (
+                writes.purge_deleted(db, _ROWS_A_STEP)
+                or writes.purge_receipts(db, time.time() - KEPT_SECONDS, _ROWS_A_STEP)
+                or writes.purge_void_receipts(db, _ROWS_A_STEP)
             )
 
     has_worked, started = False, time.monotonic()

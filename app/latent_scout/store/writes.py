@@ -98,6 +98,18 @@ def purge_receipts(db: Database, before: float, limit: int) -> bool:
     )
 
 
+def purge_void_receipts(db: Database, limit: int) -> bool:
+    """With no session left, a receipt that lists any is void. False once there are none."""
+    return bool(
+        db.query(
+            f"""DELETE FROM receipts WHERE key IN (
+                SELECT key FROM receipts WHERE length(data) > length('[]')
+                LIMIT CASE WHEN EXISTS (SELECT 1 FROM sessions) THEN 0 ELSE {limit:d} END
+            ) RETURNING 1"""
+        )
+    )
+
+
 def _placed_events(db: Database, group: Sequence[Changes]) -> list[Event]:
     """Each study's row stays locked until the commit, so positions follow the commits' order."""
     events = [event for changes in group if not changes.study for event in changes.events]
