@@ -2,19 +2,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LOWEST := .venv/lowest
+EXAMPLE := .venv/example
 QUICK := tests/api/test_sessions.py tests/api/test_bulk.py tests/client/test_study.py \
 	tests/release/test_old_programs.py tests/sampling/test_reference_methods.py \
 	tests/operations/test_surroundings.py tests/replicas/test_postgres_store.py \
 	tests/views/test_figures.py \
 	tests/views/test_dashboard.py::test_a_first_visit_behind_a_proxy_and_a_server_that_hangs
 
-.PHONY: demo run test test-lowest lint bench
+.PHONY: demo run example test test-lowest lint bench
 
 demo: .venv/.has-server
 	$(BIN)/latent-scout demo $(ARGS)
 
 run: .venv/.has-server
 	$(BIN)/latent-scout serve $(ARGS)
+
+example: .venv/.has-server $(EXAMPLE)/.has-model
+	$(EXAMPLE)/bin/python examples/generation_server/run.py --latent-scout $(BIN)/latent-scout $(ARGS)
 
 test: .venv/.has-test
 	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
@@ -51,4 +55,10 @@ $(LOWEST)/.has-test: pyproject.toml clients/python/pyproject.toml
 	$(LOWEST)/bin/pip install --quiet -r $(LOWEST)/server.txt -e . \
 		pandas playwright psutil pytest pytest-xdist
 	$(LOWEST)/bin/pip install --quiet --no-warn-conflicts -r $(LOWEST)/client.txt --target $(LOWEST)/client
+	touch $@
+
+# The generation server has an environment of its own, so that torch stays out of the product's.
+$(EXAMPLE)/.has-model: examples/generation_server/requirements.txt
+	$(PYTHON) -m venv $(EXAMPLE)
+	$(EXAMPLE)/bin/pip install --quiet -r $<
 	touch $@
