@@ -44,7 +44,8 @@ class Cluster:
     def __exit__(self, *error):
         if (self.folder / "data" / "postmaster.pid").exists():
             self.crash()
-        shutil.rmtree(self.folder)
+        # Each database is 300 files, which can take a second to remove. Nothing need wait for that.
+        os.posix_spawnp("rm", ["rm", "-rf", self.folder], os.environ)
 
     def start(self):
         options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -c fsync={self.fsync}"
