@@ -1,72 +1,93 @@
-"""Run a study in this process, with the refits and the lag that the server has."""
+"""Studies on the synthetic generators, run by the engine itself, and the simple alternatives."""
 
+import uuid
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 
-from latent_scout.sampling import guided
-from latent_scout.sampling.base import Context, Evidence, Method
-from latent_scout.sampling.history import History
-from latent_scout.sampling.stream import Stream
+from latent_scout.lab.evaluation.reference import rarefied
+
+K, BUDGET, BATCH, PROMPTS = 8, 16, 4, 64
+REFERENCE = 512  # iid decodes a prompt behind a saving
 
 
 @dataclass
-class Study:
-    world: object
-    method: Method = guided.GUIDED
-    seed: int = 0
-    learns: bool = True  # False stands for sessions that have no study
-    sessions: list = field(default_factory=list)
-    forecasts: list = field(default_factory=list)  # p_new, and whether the next draw was new
+class Run:
+    name: str
+    labels: list = field(default_factory=list)  # of each prompt, in the order drawn
+    p_new: list = field(default_factory=list)  # each forecast, and whether the next draw was new
+    chance: list = field(default_factory=list)  # each forecast, and whether it hit its target
 
-    def __post_init__(self):
-        self._rng = np.random.default_rng(self.seed)
-        self._rows, self._refits = [], guided.refit_counts()
-        self._due = [0, next(self._refits), next(self._refits)]  # in use, being made, to come
-        self._model, self._fitted = None, 0
 
-    def run(self, prompts=64, budget=16, batch=4):
-        for _ in range(prompts):
-            session = self.open()
-            for _ in range(budget // batch):
-                self.step(session, batch)
-        return self
+def run(scout, world, seed=0, prompts=range(PROMPTS), warm_from=None, **options):
+    """A new study that takes its prompts in turn."""
+    made, rng = Run(uuid.uuid4().hex), np.random.default_rng(seed)
+    for prompt in prompts:
+        mu, factor = world.router(prompt)
+        router = {"mu": mu, "std" if factor.ndim == 1 else "L": factor}
+        session = scout.session(
+            prompt=prompt, study=made.name, seed=seed, warm_from=warm_from, **router, **options
+        )
+        labels, p_new = [], None
+        for _ in range(BUDGET // BATCH):
+            draw = session.next(BATCH)
+            decoded = world.decode(prompt, draw.z, rng)
+            if p_new is not None:
+                made.p_new.append((p_new, decoded[0] not in [None, *labels]))
+            for said, label in zip(draw.diagnostics, decoded, strict=False):
+                if said.get("chance") is not None:
+                    made.chance.append((said["chance"], said["target"] == label))
+            labels += decoded
+            p_new = session.label(draw, decoded).p_new
+        made.labels.append(labels)
+    return made
 
-    def open(self, **options):
-        prompt = len(self.sessions)
-        router, stream = self.world.router(prompt), Stream(self.seed, str(prompt))
-        session = Context(router, stream, History(router.rank), 0, {}, set(), Counter(), **options)
-        self.sessions.append(session)
-        return session
 
-    def step(self, session, n):
-        prompt = next(i for i, other in enumerate(self.sessions) if other is session)
-        session.model = self.model()
-        chance = guided.p_new(session.model, session.labels, session.counts, None)
-        session.history.extend(self.method.draw(session, self.method.params(), n).u)
-        u = session.history.u[-n:].copy()
-        z = session.router.to_z(u)
-        decoded = self.world.decode(prompt, z, self._rng)
-        if chance is not None:
-            self.forecasts.append((chance, any(y not in session.counts for y in decoded[0])))
-        for row, labels in enumerate(decoded):
-            session.labels[session.next_id - n + row] = labels
-            session.counts.update(labels)
-            self._rows.append((z[row], u[row], labels, prompt))
+def simple(world, seed, widening=1, replay=False):
+    """iid draws. With `replay`, they start with an earlier z of each label found so far."""
+    rng, seen, made = np.random.default_rng(seed), {}, Run("")
+    for prompt in range(PROMPTS):
+        z = iid(world, prompt, BUDGET, rng, widening)
+        for row, hits in enumerate(sorted(seen.values(), key=len, reverse=True)[:BUDGET]):
+            z[row] = hits[rng.integers(len(hits))]
+        made.labels.append(world.decode(prompt, z, rng))
+        for label, latent in zip(made.labels[-1], z, strict=True):
+            if replay and label is not None:
+                seen.setdefault(label, []).append(latent)
+    return made
 
-    def model(self):
-        while len(self._rows) >= self._due[2]:
-            self._due = [*self._due[1:], next(self._refits)]
-        if self.learns and self._fitted != self._due[0]:
-            self._model, self._fitted = guided.fit(self.evidence(self._due[0])), self._due[0]
-        return self._model
 
-    def evidence(self, count=None):
-        window = self._rows[:count][-guided.window_size(self.world.dim) :]
-        z, u, labels, rounds = zip(*window, strict=True)
-        return Evidence(np.array(z, np.float32), np.array(u, np.float32), labels, np.array(rounds))
+def iid(world, prompt, n, rng, widening=1):
+    (mu, factor), u = world.router(prompt), widening * rng.standard_normal((n, world.dim))
+    return mu + (u * factor if factor.ndim == 1 else u @ factor.T)
 
-    def found(self, k):
-        """Each session's number of distinct labels among its first k samples."""
-        return np.array([len({y for i in range(k) for y in s.labels[i]}) for s in self.sessions])
+
+def found(rows, k=K):
+    """The mean number of distinct labels among a prompt's first k."""
+    return np.mean([len(set(labels[:k]) - {None}) for labels in rows])
+
+
+@cache
+def iid_curve(world):
+    rng, curve = np.random.default_rng(0), np.zeros(REFERENCE)
+    for prompt in range(PROMPTS):
+        counts = Counter(world.decode(prompt, iid(world, prompt, REFERENCE, rng), rng))
+        curve += rarefied([n for label, n in counts.items() if label is not None], REFERENCE)
+    return curve / PROMPTS
+
+
+def saving(world, runs, prompts=slice(None)):
+    """The iid decodes that find as many labels as the first K, over K; and its standard error."""
+    counts = [found(each.labels[prompts]) for each in runs]
+    decodes = np.interp([np.mean(counts), *counts], [0, *iid_curve(world)], range(REFERENCE + 1))
+    return decodes[0] / K, np.std(decodes[1:] / K, ddof=1) / len(runs) ** 0.5
+
+
+def calibration(forecasts):
+    """In each bin: the mean forecast, the share that came true, and their number."""
+    said, seen = np.array(forecasts, float).T
+    bins = np.searchsorted((0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9), said)
+    groups = (bins == each for each in np.unique(bins))
+    return [(said[g].mean(), seen[g].mean(), int(g.sum())) for g in groups]

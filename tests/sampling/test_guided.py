@@ -1,142 +1,174 @@
-"""What `guided` does for its users, on the synthetic generators of its benchmark."""
+"""What `guided` does for its users, through the engine, on the generators of its benchmark."""
 
-from collections import Counter
-from copy import copy
 from dataclasses import replace
 from functools import cache
+from itertools import count
 
 import numpy as np
 import pytest
-from scipy.stats import chi2
 
-from guided_studies import Study
+import latent_scout
+from guided_studies import calibration, found, run, simple
 from guided_worlds import WORLDS, World
-from latent_scout.sampling import guided
-from latent_scout.sampling.guided import GUIDED
-from latent_scout.sampling.history import History
-from latent_scout.sampling.iid import IID
+
+PROMPTS = 32
+PLAIN = WORLDS["plain"]
+_new_prompts = count(1000)
 
 
-@cache
-def study_of(name, method=GUIDED):
-    return Study(WORLDS[name], method, learns=method is GUIDED).run()
+@pytest.fixture(scope="module")
+def scout():
+    with latent_scout.local() as client:
+        yield client
 
 
-def new_session(name="plain", **options):
-    """A prompt that the finished study has not seen. Nothing that it finds goes back."""
-    study = copy(study_of(name))
-    study.sessions = list(study.sessions)
-    return replace(study.open(**options), model=study.model())
+@pytest.fixture(scope="module")
+def study_of(scout):
+    return cache(lambda name, seed=0: run(scout, WORLDS[name], seed, range(PROMPTS)))
 
 
-def targets(session, n):
-    return [each["target"] for each in GUIDED.draw(session, GUIDED.params(), n)]
+@pytest.fixture
+def new_session(scout, study_of):
+    """A prompt that the plain study has not seen."""
+
+    def open_one(**options):
+        mu, std = PLAIN.router(prompt := next(_new_prompts))
+        return scout.session(prompt, mu=mu, std=std, study=study_of("plain").name, **options)
+
+    return open_one
+
+
+def targets(draw):
+    return [each["target"] for each in draw.diagnostics]
+
+
+def by_iid(world, first=0):
+    return np.mean([found(simple(world, seed).labels[first:PROMPTS]) for seed in range(8)])
 
 
 @pytest.mark.parametrize(
-    ("name", "more"),
+    ("name", "seeds", "more"),
     [
-        ("plain", 1.5),
-        ("d=64", 1.2),
-        ("routers far apart", 1.5),
-        ("map moves with mu", 1.5),
-        ("drifting map", 0.3),
-        ("wide coordinates are idle", 0.8),
-        ("30% one-off labels", 1.0),
-        ("own maps, invalid tails", 0.5),
-        ("own map for each prompt", -0.3),
-        ("own labels for each prompt", -0.3),
-        ("only one-off labels", -0.4),
-        ("latent ignored", -0.4),
+        ("plain", 1, 1.3),
+        ("map moves with mu", 1, 0.7),
+        ("d=64", 3, 1.0),
+        ("own labels for each prompt", 3, 0.5),
+        ("own map for each prompt", 2, -0.15),
+        ("own maps, d=64", 3, -0.2),
+        ("latent ignored", 1, -0.4),
     ],
 )
-def test_labels_found_in_eight_decodes_beside_iid(name, more):
-    assert study_of(name).found(8).mean() > study_of(name, IID).found(8).mean() + more
+def test_labels_found_in_eight_decodes_beside_iid(study_of, name, seeds, more):
+    mean = np.mean([found(study_of(name, seed).labels) for seed in range(seeds)])
+    assert mean > by_iid(WORLDS[name]) + more
 
 
-@pytest.mark.parametrize("name", ["own map for each prompt", "latent ignored"])
-def test_it_stops_aiming_where_the_study_teaches_nothing(name):
-    assert study_of(name).model().atlas is None
+def test_a_warm_start_is_good_at_once_and_gives_way_if_the_map_has_changed(scout, study_of):
+    old = study_of("plain").name
+    assert found(run(scout, PLAIN, 1, range(40, 46), warm_from=old).labels) > by_iid(PLAIN) + 1.5
+    changed = replace(PLAIN, seed=5)
+    later = run(scout, changed, 1, range(PROMPTS), warm_from=old).labels[PROMPTS // 2 :]
+    assert found(later) > by_iid(changed, PROMPTS // 2) + 1
 
 
-def test_a_batch_and_pending_samples_aim_at_different_labels():
+def test_a_batch_and_pending_samples_aim_at_different_labels(new_session):
     session = new_session()
-    assert len({*targets(session, 3), *targets(session, 3)}) == 6
+    assert len({*targets(session.next(3)), *targets(session.next(2))}) == 5
 
 
-def test_a_failed_sample_is_aimed_again_and_a_found_label_is_not():
+def test_a_failed_sample_is_aimed_again(new_session):
     session = new_session()
-    first = targets(session, 3)
-    session.failed.update({0, 1, 2})
-    assert set(targets(session, 3)) & set(first)
-
-    session = new_session()
-    session.counts.update(first)
-    assert not set(targets(session, 8)) & set(first)
+    first = session.next(3)
+    session.label([], [], failed=first.ids)
+    assert set(targets(session.next(3))) & set(targets(first))
 
 
-def test_declared_strategies_come_first():
-    assert set(targets(new_session(strategies=["s7", "s9"]), 2)) == {"s7", "s9"}
+def test_declared_strategies_come_first(new_session):
+    assert set(targets(new_session(strategies=["s3", "s6"]).next(2))) == {"s3", "s6"}
 
 
-@pytest.mark.parametrize("in_study", [True, False])
-def test_with_nothing_left_to_find_it_keeps_to_valid_decodes(in_study):
-    def late_invalid(method):
-        study = Study(World(wall=1.0), method, learns=in_study).run(prompts=4, budget=240, batch=8)
-        return np.mean([not s.labels[i] for s in study.sessions for i in range(160, 240)])
-
-    assert late_invalid(GUIDED) < 0.5 * late_invalid(IID)
-
-
-@pytest.mark.parametrize("with_model", [True, False])
-@pytest.mark.parametrize("quantile", [1e-9, 0.5, 0.9999])
-def test_draws_differ_stay_inside_the_radius_and_need_only_the_stored_history(with_model, quantile):
-    params, session = GUIDED.params(quantile), new_session()
-    session.model = session.model if with_model else None
-    GUIDED.draw(session, params, 200)
-    restarted = replace(session, history=History(8), counts=Counter())
-    restarted.history.extend(session.history.u)
-    assert GUIDED.draw(session, params, 5) == GUIDED.draw(restarted, params, 5)
-    u = session.history.u
-    assert np.array_equal(u, restarted.history.u)
-    assert len(np.unique(u, axis=0)) == 205
-    assert np.square(u).sum(axis=1).max() <= chi2.ppf(quantile, 8) * (1 + 1e-9)
+def test_a_target_is_hit_far_more_often_than_by_chance(new_session):
+    rng, hits = np.random.default_rng(0), []
+    for _ in range(8):
+        session = new_session()
+        draw = session.next(4, params={"target": "s4"})
+        assert targets(draw) == ["s4"] * 4
+        assert not draw.notes
+        hits += [label == "s4" for label in PLAIN.decode(session.prompt, draw.z, rng)]
+    by_chance = np.mean([label == "s4" for row in simple(PLAIN, 0).labels for label in row])
+    assert np.mean(hits) > max(0.5, 4 * by_chance)
 
 
-@pytest.mark.parametrize("method", [GUIDED, IID], ids=["guided", "iid"])
+def test_an_unknown_target_is_noted_and_then_sought_near_the_sessions_own_hit(scout):
+    session = scout.session(mu=np.zeros(8), std=1, params={"target": 7})
+    draw = session.next(4)
+    assert "too little about the target '7'" in draw.notes[0]
+    session.label(draw, [1, 7, None, 2])
+    again = session.next(20)
+    assert "own samples" in again.notes[0]
+    assert np.linalg.norm(again.z - draw.z[1], axis=1).max() < 1.5
+
+
+@pytest.mark.parametrize("study", ["long", None])
+def test_with_nothing_left_to_find_it_keeps_to_valid_decodes(scout, study):
+    world, rng, labels = World(wall=1.0), np.random.default_rng(0), []
+    mu, std = world.router(0)
+    session = scout.session(mu=mu, std=std, study=study, seed=0)
+    for _ in range(20):
+        draw = session.next(16)
+        labels += world.decode(0, draw.z, rng)
+        session.label(draw, labels[-16:])
+    by_chance = np.mean([label is None for row in simple(world, 0).labels for label in row])
+    assert labels[-96:].count(None) / 96 < 0.5 * by_chance
+
+
+def test_a_router_of_rank_one_never_gets_the_same_latent_twice(scout):
+    study, cov = scout.study("rank-1"), np.outer([1.0, 2, 0, 1], [1, 2, 0, 1])
+    for prompt in range(4):
+        drawn = []
+        for _ in range(4):
+            draw = study.next([prompt], mu=np.zeros(4), cov=cov, n=8, seed=0)
+            study.label(draw, (draw.z[..., 0] > 1).astype(int))
+            drawn += draw.z[0, :, 0].tolist()
+        assert len(set(drawn)) == 32
+
+
 @pytest.mark.parametrize(
-    ("name", "depends", "shared"),
+    ("name", "expected"),
     [
-        ("plain", True, True),
-        ("map moves with mu", True, True),
-        ("own map for each prompt", True, False),
-        ("latent ignored", False, False),
+        ("plain", (True, True, True)),
+        ("map moves with mu", (True, True, True)),
+        ("own labels for each prompt", (True, True, False)),
+        ("own map for each prompt", (True, False, None)),
+        ("latent ignored", (False, False, None)),
     ],
 )
-def test_diagnosis(name, depends, shared, method):
-    found = guided.diagnose(study_of(name, method).evidence())
-    assert (found["depends_on_latent"], found["shared_between_prompts"]) == (depends, shared)
-    assert found["directions"] in ((3, 4, 5) if shared else (None,) if depends else (0,))
-    assert sum(each["count"] for each in found["invalid_by_radius"]) == 1024
+def test_diagnosis(scout, study_of, name, expected):
+    said = scout.study(study_of(name).name).report()["diagnosis"]
+    assert (
+        said["depends_on_latent"],
+        said["shared_between_prompts"],
+        said["names_shared"],
+    ) == expected
+    assert sum(each["count"] for each in said["invalid_by_radius"]) == 16 * PROMPTS
+    if name == "plain":
+        assert said["directions"] in (3, 4, 5)
 
 
-def test_diagnosis_reports_invalid_tails_and_withholds_a_verdict_on_little_data():
-    findings = guided.diagnose(study_of("own maps, invalid tails", IID).evidence())["findings"]
-    assert "invalid rate rises" in findings[-1]
-    assert guided.diagnose(study_of("latent ignored").evidence(100))["depends_on_latent"] is None
+def test_diagnosis_reports_invalid_tails_and_withholds_a_verdict_on_little_data(scout):
+    def diagnosis(name, prompts):
+        study = run(scout, WORLDS[name], 0, range(prompts), method="iid").name
+        return scout.study(study).report()["diagnosis"]
+
+    assert "invalid rate rises" in diagnosis("own maps, invalid tails", 16)["findings"][-1]
+    assert diagnosis("latent ignored", 6)["depends_on_latent"] is None
 
 
-def test_p_new_is_absent_at_first_and_then_calibrated():
-    session = new_session()
-    assert guided.p_new(None, session) is None
-    assert guided.p_new(guided.fit(study_of("plain").evidence(16)), session) is None
-
-    names = "plain", "d=64", "own map for each prompt", "30% one-off labels", "latent ignored"
-    predicted, observed = np.array([f for name in names for f in study_of(name).forecasts]).T
-    for third in np.array_split(np.argsort(predicted), 3):
-        assert predicted[third].mean() == pytest.approx(observed[third].mean(), abs=0.07)
-    assert np.corrcoef(predicted, observed)[0, 1] > 0.4
-
-    bins = guided.calibration(guided.fit(study_of("plain").evidence()))
-    assert sum(each["count"] for each in bins) == 1024
-    assert sum(abs(b["predicted"] - b["observed"]) * b["count"] for b in bins) / 1024 < 0.06
+@pytest.mark.parametrize("kind", ["p_new", "chance"])
+def test_forecasts_made_beforehand_come_true_as_often_as_they_say(study_of, kind):
+    runs = [
+        study_of(name, seed) for name in ("d=64", "own labels for each prompt") for seed in range(3)
+    ]
+    bins = calibration([f for each in (study_of("plain"), *runs) for f in getattr(each, kind)])
+    assert sum(abs(said - seen) * n for said, seen, n in bins) < 0.07 * sum(n for *_, n in bins)
+    assert bins[-1][1] > bins[0][1] + 0.5

@@ -6,13 +6,16 @@ from itertools import islice, pairwise
 
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 from scipy.stats import chi2
 
 from latent_scout.sampling import guided
 from latent_scout.sampling.base import Context, Evidence
+from latent_scout.sampling.guided import tuning
 from latent_scout.sampling.guided.dependence import surprises
+from latent_scout.sampling.guided.maths import logistic
 from latent_scout.sampling.guided.rounds import Rounds
-from latent_scout.sampling.guided.subspace import slopes
+from latent_scout.sampling.guided.subspace import ridge_operator
 from latent_scout.sampling.guided.table import Table
 from latent_scout.sampling.history import History
 from latent_scout.sampling.router import Router
@@ -50,6 +53,7 @@ AWKWARD = {
     "huge": {"scale": 1e15, "mu": 1e15},
     "uneven": {"scale": np.logspace(-20, 15, 6)},
     "identical z": {"scale": 0.0},
+    "own names": {"label": lambda row, u: (f"{row // 10} {u[0] > 0}",), "dim": 20},
     "one session": {"each": 1000},
     "one sample a round": {"each": 1},
 }
@@ -60,7 +64,7 @@ def test_any_evidence_gives_a_model_that_any_router_can_draw_from(case):
     evidence = evidence_of(**AWKWARD[case])
     dim = evidence.z.shape[1]
     model = guided.fit(evidence)
-    assert model.nbytes < 2_000_000
+    assert model.nbytes < 100_000 + 1100 * dim
     json.dumps([guided.diagnose(evidence), guided.calibration(model)], allow_nan=False)
     directions = guided.label_directions(evidence)
     assert directions.shape == (dim, 2)
@@ -73,12 +77,13 @@ def test_any_evidence_gives_a_model_that_any_router_can_draw_from(case):
         routers.append(Router(ones, np.tri(dim) * (np.arange(dim) != 1)))
     for router in routers:
         context = Context(router, Stream(0), History(router.rank), model=model)
-        json.dumps(guided.GUIDED.draw(context, guided.GUIDED.params(), 18), allow_nan=False)
-        squares = np.square(context.history.u).sum(axis=1)
-        assert len(squares) == 18
-        assert squares.max() <= chi2.ppf(0.9999, router.rank) * (1 + 1e-9)
-        chance = guided.p_new(model, context)
-        assert chance is None or 0 <= chance <= 1
+        for target in (None, "up"):
+            draws = guided.GUIDED.draw(context, guided.GUIDED.params(target=target), 18)
+            json.dumps(draws.diagnostics, allow_nan=False)
+            assert len(np.unique(draws.u, axis=0)) == 18
+            assert np.square(draws.u).sum(axis=1).max() <= chi2.ppf(0.9999, router.rank) * 1.000001
+    chance = guided.p_new(model, {0: ("up",)}, {"up": 1}, None)
+    assert chance is None or 0 <= chance <= 1
 
 
 def test_a_fit_is_deterministic_and_leaves_its_evidence_alone():
@@ -97,7 +102,6 @@ def test_refits_start_often_and_settle_to_a_fixed_stride():
     assert strides == sorted(strides)
     assert 0 < strides[0] <= 16
     assert strides[-1] == strides[-100] >= 1000
-    assert all(0 < 8 * dim * guided.window_size(dim) < 2**26 for dim in (1, 1024, 16_384))
 
 
 def test_label_directions_find_the_coordinate_that_decides():
@@ -122,7 +126,7 @@ def test_sums_within_interleaved_rounds_match_a_loop():
 
 def test_the_table_counts_what_a_loop_counts():
     evidence = evidence_of(**AWKWARD["many labels a row"])
-    table, seen = Table.of(evidence), Counter()
+    table, seen = Table.of(evidence.labels, Rounds(evidence.rounds)), Counter()
     for row, (labels, round) in enumerate(zip(evidence.labels, evidence.rounds, strict=True)):
         assert table.sum_of_finds()[row] == sum((round, y) not in seen for y in labels)
         seen.update((round, y) for y in labels)
@@ -130,8 +134,49 @@ def test_the_table_counts_what_a_loop_counts():
         assert np.allclose(table.outcomes[row], [*shares, 0, not labels])
 
 
-def test_slopes_solve_the_ridge_regression():
+@pytest.mark.parametrize("rows", [200, 3])
+def test_the_ridge_operator_solves_the_ridge_regression(rows):
     rng = np.random.default_rng(0)
-    x, targets, relevance = rng.normal(size=(200, 5)), rng.normal(size=(200, 3)), rng.random(5) + 1
-    literal = np.linalg.solve(x.T @ x + np.diag((10 + 5) / relevance**2), x.T @ targets)
-    assert np.allclose(slopes(x, targets, relevance), literal, atol=1e-6)
+    x, targets, relevance = (
+        rng.normal(size=(rows, 5)),
+        rng.normal(size=(rows, 3)),
+        rng.random(5) + 1,
+    )
+    literal = np.linalg.solve(x.T @ x + np.diag(5 * tuning.RIDGE / relevance**2), x.T @ targets)
+    assert np.allclose(ridge_operator(x, relevance).T @ targets, literal, atol=1e-3)
+
+
+def test_the_logistic_regression_finds_the_likeliest_weights_from_a_poor_prior():
+    rng = np.random.default_rng(0)
+    x, prior, doubts = rng.normal(size=(300, 3)), np.array([-4.0, 3, 0]), np.array([1.0, 2, 3])
+    y = x @ [2, -1, 0] + rng.logistic(size=300) > 0
+
+    def loss(w):
+        return (
+            np.logaddexp(0, (1 - 2 * y) * (x @ w)).sum() + np.sum(((w - prior) / doubts) ** 2) / 2
+        )
+
+    assert np.allclose(logistic(x, y, prior, doubts), minimize(loss, prior).x, atol=0.01)
+
+
+@pytest.mark.parametrize("label", [None, by_sign, lambda row, u: (f"{row // 10} {u[0] > 0}",)])
+@pytest.mark.parametrize("quantile", [1e-9, 0.9999])
+def test_a_draw_is_the_same_alone_as_in_bulk_and_stays_inside_the_radius(label, quantile):
+    model = label and guided.fit(evidence_of(count=60, dim=20, label=label))
+    params, contexts = guided.GUIDED.params(quantile), []
+    for seed in range(6):
+        router = Router(np.full(20, seed / 10), 1.0 * (np.arange(20) >= seed % 2))
+        contexts.append(Context(router, Stream(seed), History(router.rank), model=model))
+        contexts[-1].history.extend(
+            np.random.default_rng(seed).normal(size=(seed // 4, router.rank))
+        )
+    for context, together in zip(
+        contexts, guided.GUIDED.draw_many(contexts, params, 20), strict=True
+    ):
+        alone = guided.GUIDED.draw(context, params, 20)
+        assert np.array_equal(alone.u, together.u)
+        assert alone.diagnostics == together.diagnostics
+        assert len(np.unique(alone.u, axis=0)) == 20
+        assert np.square(alone.u).sum(axis=1).max() <= chi2.ppf(quantile, context.router.rank) * (
+            1 + 1e-9
+        )

@@ -7,7 +7,6 @@ from latent_scout.sampling.guided.model import (
     fit,
     p_new,
     refit_counts,
-    window_size,
 )
 from latent_scout.sampling.guided.sampler import GUIDED
 
@@ -20,5 +19,4 @@ __all__ = [
     "label_directions",
     "p_new",
     "refit_counts",
-    "window_size",
 ]

@@ -2,19 +2,15 @@
 
 import numpy as np
 
+from latent_scout.sampling.guided import tuning
+from latent_scout.sampling.guided.maths import TINY, squared_distances, t_score
 from latent_scout.sampling.guided.rounds import Rounds
-from latent_scout.sampling.guided.subspace import prior_relevance
 from latent_scout.sampling.guided.table import INVALID, Table
 
-_FOLDS = 16
-_LAGS = 15
-_RADIUS_KNOTS = np.linspace(0, 0.9, 7)
-_LABELS_A_ROUND = 32
 
-
-def t_score(terms: np.ndarray) -> float:
-    """Of a sum of uncorrelated terms, against their having mean zero."""
-    return float(terms.sum() / (np.linalg.norm(terms) + 1e-30))
+def sure_for(rows: int) -> float:
+    """The score that passes. A real map's score grows with the evidence, so the bar can too."""
+    return tuning.SURE * min(rows / (20 * tuning.STRETCH), 1)
 
 
 def surprises(outcomes: np.ndarray, rounds: Rounds) -> np.ndarray:
@@ -32,39 +28,44 @@ def surprises(outcomes: np.ndarray, rounds: Rounds) -> np.ndarray:
 def beyond_radius(outcomes: np.ndarray, u: np.ndarray) -> np.ndarray:
     """What |u| leaves unexplained. Prompts with unrelated maps still agree on what radius does."""
     radii = np.sqrt(np.vecdot(u, u), dtype=float)
-    hinges = np.maximum(radii[:, None] - np.quantile(radii, _RADIUS_KNOTS), 0)
+    hinges = np.maximum(radii[:, None] - np.sort(radii)[np.arange(7) * len(radii) // 7], 0)
     hinges -= hinges.mean(axis=0)
-    trend = np.linalg.solve(hinges.T @ hinges + np.eye(len(_RADIUS_KNOTS)), hinges.T @ outcomes)
+    trend = np.linalg.solve(hinges.T @ hinges + np.eye(hinges.shape[1]), hinges.T @ outcomes)
     return (outcomes - outcomes.mean(axis=0) - hinges @ trend).astype(np.float32)
 
 
 def across_rounds(x: np.ndarray, centred: np.ndarray, rounds: Rounds) -> float:
     """Do separate groups of rounds agree on how x moves the centred outcomes?"""
-    folds = rounds.folds(_FOLDS)
+    folds = rounds.folds(tuning.STRETCH)
     members = (folds == fold for fold in np.unique(folds))
     trends = np.array([(x[rows].T @ centred[rows]).ravel() for rows in members])
-    trends /= np.linalg.norm(trends, axis=1, keepdims=True) + 1e-30
+    trends /= np.linalg.norm(trends, axis=1, keepdims=True) + TINY
     return t_score(np.triu(trends @ trends.T, 1))
 
 
-def shared_trend(
-    x: np.ndarray, centred: np.ndarray, rounds: Rounds, widths: np.ndarray
-) -> tuple[float, np.ndarray]:
-    """The score across rounds, and the relevance of each coordinate that earned it.
+def beyond_distance(places: np.ndarray, u: np.ndarray, table: Table) -> float:
+    """Do places tell which two samples share a label, better than their plain distance does?
 
-    The routers' widest coordinates are favoured, unless equal weights agree clearly better.
+    If each prompt has deciding directions of its own, no projection can, however they were drawn.
     """
-    prior = prior_relevance(widths)
-    favoured, equal = (across_rounds(form, centred, rounds) for form in (x * prior, x))
-    return (equal, np.ones_like(prior)) if equal > favoured + 1 else (favoured, prior)
+    both, same = table.pairs()
+    near, apart = (table.rounds.grid(rows).mT for rows in (places, u))
+    near, apart = (np.sqrt(squared_distances(grid, grid))[both] for grid in (near, apart))
+    radii = table.rounds.grid(np.sqrt(np.vecdot(u, u)))[:, :, None]
+    sums, products = (radii + radii.mT)[both], (radii * radii.mT)[both]
+    turns = apart / (sums + TINY)
+    plain = np.column_stack([apart**0, apart, apart**2, sums, products, turns, turns**2, turns**3])
+    asked = np.column_stack([-near, same[both]]).astype(float)
+    left = asked - plain @ np.linalg.lstsq(plain, asked)[0]
+    return t_score(np.bincount(both.nonzero()[0], left.prod(axis=1)))
 
 
 def within_rounds(x: np.ndarray, table: Table) -> float:
     """Does a sample tend to repeat the labels of the nearer of its round's earlier samples?"""
     rounds, outcomes = table.rounds, _own_outcomes(table)
     surprise = surprises(outcomes, rounds)
-    earlier = [rounds.previous(lag) for lag in range(1, _LAGS + 1)]
-    exists = np.arange(_LAGS)[:, None] < rounds.earlier
+    earlier = [rounds.previous(lag) for lag in range(1, tuning.STRETCH)]
+    exists = np.arange(len(earlier))[:, None] < rounds.earlier
     steps = (x - x[rows] for rows in earlier)
     distances = np.sqrt([np.vecdot(step, step) for step in steps]) * exists
     nearer = (distances.sum(axis=0) / np.maximum(exists.sum(axis=0), 1) - distances) * exists
@@ -76,8 +77,7 @@ def _own_outcomes(table: Table) -> np.ndarray:
     """Outcomes with each round's labels in columns of its own, so that no two need share any."""
     columns = table.rounds.before(table.sum_of_finds()).astype(int)[table.rows[table.firsts]]
     columns = columns[table.finds]
-    kept = columns < _LABELS_A_ROUND
-    outcomes = np.zeros((len(table.outcomes), _LABELS_A_ROUND + 1), np.float32)
-    outcomes[table.rows[kept], columns[kept]] = 1
+    outcomes = np.zeros((len(table.outcomes), tuning.STRETCH + 1), np.float32)
+    outcomes[table.rows, columns % tuning.STRETCH] = 1
     outcomes[:, INVALID] = table.outcomes[:, INVALID]
     return outcomes

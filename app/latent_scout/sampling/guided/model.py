@@ -6,40 +6,34 @@ from dataclasses import dataclass
 import numpy as np
 
 from latent_scout.sampling.base import Evidence, Labels
-from latent_scout.sampling.guided.atlas import Atlas, current_atlas
-from latent_scout.sampling.guided.dependence import beyond_radius, shared_trend
-from latent_scout.sampling.guided.frame import Frame, best_frame
+from latent_scout.sampling.guided import tuning
+from latent_scout.sampling.guided.atlas import Atlas, fit_atlas
 from latent_scout.sampling.guided.hazard import Hazard, fit_hazard
-from latent_scout.sampling.guided.radius import payoffs
+from latent_scout.sampling.guided.recency import last_change, latest, subset
+from latent_scout.sampling.guided.rounds import Rounds
+from latent_scout.sampling.guided.samples import Samples
+from latent_scout.sampling.guided.score import Score, fit_score
+from latent_scout.sampling.guided.spread import payoffs
 from latent_scout.sampling.guided.table import Table
-
-_FEWEST_TO_AIM = 16
-_ON_TRUST = 48  # until then there is too little to test, and aiming gains more than it risks
-_ROWS_A_POINT, _SURE = 96, 3.5  # the score needed to aim: it rises at this rate, to this
-_SMALLEST_STRIDE, _LARGEST_STRIDE = 4, 2048
 
 
 @dataclass(frozen=True)
 class Model:
-    names: tuple[str, ...]  # the labels of the atlas's columns
-    other_novelty: float
-    payoff: np.ndarray  # by radius
-    hazard: Hazard | None
-    frame: Frame | None = None
-    atlas: Atlas | None = None  # None unless prompts share a map
+    hazard: Hazard | None = None
+    payoff: np.ndarray | None = None  # by radius
+    atlas: Atlas | None = None  # None until there are a few labels, and a valid one
+    score: Score | None = None
+    knows_directions: bool = False  # whether those outside the atlas are known to matter little
 
     @property
     def nbytes(self) -> int:
-        parts = [
-            value for part in (self.frame, self.atlas) if part for value in vars(part).values()
+        parts = [self.atlas, self.atlas.frame] if self.atlas else []
+        arrays = sum(getattr(value, "nbytes", 0) for part in parts for value in vars(part).values())
+        names = [
+            *(self.atlas.names if self.atlas else ()),
+            *(self.hazard.rates if self.hazard else ()),
         ]
-        text = sum(200 + 4 * len(name) for name in self.names)
-        return sum(getattr(part, "nbytes", 0) for part in (*parts, self.payoff)) + text
-
-
-def window_size(dim: int) -> int:
-    """How many of a study's latest labels a fit needs."""
-    return min(16_384, 60_000_000 // (8 * dim))
+        return 2000 + arrays + sum(200 + 4 * len(name) for name in names)
 
 
 def refit_counts(inherited: int = 0) -> Iterator[int]:
@@ -47,22 +41,31 @@ def refit_counts(inherited: int = 0) -> Iterator[int]:
     count = 0
     while True:
         yield count
-        count += min(_SMALLEST_STRIDE * max((inherited + count) // 64, 1), _LARGEST_STRIDE)
+        count += 4 * min(max((count + min(inherited, tuning.HALF_LIFE)) // 64, 1), tuning.ROWS // 8)
 
 
 def fit(evidence: Evidence) -> Model:
-    table = Table.of(evidence)
-    payoff = payoffs(evidence.u[-4096:], table.rarity[-4096:])
-    common = table.names, table.other_novelty, payoff, fit_hazard(table)
-    if len(table.outcomes) < _FEWEST_TO_AIM or not table.names:
-        return Model(*common)
-    frame, x = best_frame(evidence, table)
-    centred = beyond_radius(table.outcomes, evidence.u)
-    score, relevance = shared_trend(x, centred, table.rounds, frame.scale)
-    # A real map's score grows with the evidence, so the bar can rise too.
-    if len(x) >= _ON_TRUST and score < min(len(x) / _ROWS_A_POINT, _SURE):
-        return Model(*common)
-    return Model(*common, frame, current_atlas(x, table.outcomes, relevance))
+    if len(evidence.labels) < tuning.STRETCH:
+        return Model()
+    evidence = latest(evidence)
+    hazard = fit_hazard(Table.of(evidence.labels, Rounds(evidence.rounds)))
+    samples = Samples.of(evidence)
+    subspace = samples.subspace()
+    if start := last_change(samples, subspace.axes, evidence.inherited):
+        samples = Samples.of(subset(evidence, np.arange(start, len(evidence.labels))))
+        subspace = samples.subspace()
+    payoff = payoffs(samples.u, samples.table.rarity)
+    if not samples.table.valid.any():
+        return Model(hazard, payoff)
+    atlas = fit_atlas(samples, subspace.axes)
+    score = fit_score(atlas, samples, subspace.pulls)
+    return Model(hazard, payoff, atlas, score, _knows_directions(samples))
+
+
+def _knows_directions(samples: Samples) -> bool:
+    if samples.table.names or samples.x.shape[1] <= tuning.KINDS:
+        return True
+    return max(samples.agreement, samples.pair_agreement()) > tuning.SURE - 1
 
 
 def p_new(

@@ -1,72 +1,75 @@
-"""Draws for when no map of the labels can be trusted: away from the session's own samples."""
+"""Draws where no map is known: away from the session's own, at a radius that has paid."""
 
 import numpy as np
 
-from latent_scout.sampling.base import Context, Diagnostics
+from latent_scout.sampling.guided import tuning
+from latent_scout.sampling.guided.maths import TINY, lengths, nearness, squared_distances
 from latent_scout.sampling.guided.outlook import Outlook
-from latent_scout.sampling.guided.radius import next_radii, payoffs
 from latent_scout.sampling.guided.subspace import prior_relevance
 from latent_scout.sampling.router import Router
 
-_POOL = 48  # directions, and as many opposites
-_WIDENING = 1.22  # of the router, before any evidence
-_CROWDING = 4.0
-_REACH = 0.7  # the mean squared step at which a sample's say falls to 1/e
-_FEW = 4  # samples, after which the reach shrinks
-_SETTLING = 0.5  # the rarity that any valid decode counts as, once hope of a new label is gone
-_UNVISITED = 0.1  # the worth of a decode far from all of the session's
+_RADII = np.linspace(-1.2, 1, 45)  # the logarithms of multiples of the router's typical radius
+_GOLDEN = (5**0.5 - 1) / 2
 
 
-def spread(context: Context, limit: float, n: int) -> list[Diagnostics]:
-    """Each radius is set first. Directions compete, so that the tails earn nothing by distance."""
-    history, outlook = context.history, Outlook(context)
-    radii = np.minimum(_radii(context, outlook, n), limit)
-    directions = _directions(context, outlook)
-    weights = _coordinate_weights(context.router)
-    weighted = directions * weights
-    lengths = np.vecdot(weighted, directions)
-
-    known = len(outlook.u)
-    overlaps, squares = np.empty((known + n, len(directions))), np.empty((known + n, 1))
-    overlaps[:known], squares[:known, 0] = outlook.u @ weighted.T, np.square(outlook.u) @ weights
-    worth = np.append(outlook.repeat_worth, np.zeros(n))
-    unused = np.ones(len(directions), bool)
-    power = 2 * (weights @ weights)  # 2 / the number of dimensions that count
-    for row, radius in enumerate(radii, known):
-        # Each sample speaks for less of the space as there come to be more of them.
-        reach = _REACH / max(1, row / _FEW) ** power
-        own = radius**2 * lengths
-        near = _CROWDING * np.exp((2 * radius * overlaps[:row] - squares[:row] - own) / reach)
-        mass = np.exp((own.min() - own) / (reach + 2 * _WIDENING**2))  # of the router, within reach
-        scores = (_UNVISITED * outlook.hope * mass + worth[:row] @ near) / (1 + near.sum(axis=0))
-        best = np.where(unused, scores, -1).argmax()
-        unused[best] = False
-        history.append(radius * directions[best])
-        overlaps[row], squares[row] = weighted @ history.u[-1], own[best]
-    return [{"mode": "spread"} for _ in range(n)]
+def payoffs(u: np.ndarray, rarity: np.ndarray) -> np.ndarray:
+    """At each radius: the samples near it, the valid ones, and their rarity in their rounds."""
+    squares = np.vecdot(u, u) / np.count_nonzero(u, axis=1).clip(min=1)
+    radii = 0.5 * np.log(squares + TINY).clip(2 * _RADII[0], 2 * _RADII[-1])
+    # Past the radii that were tried, the nearest speak for them.
+    grid = _RADII.clip(radii.min(initial=0), radii.max(initial=0))
+    near = nearness(np.square(grid - radii[:, None]), tuning.BAND)
+    return np.array([rarity**0, rarity > 0, rarity]) @ near
 
 
-def _coordinate_weights(router: Router) -> np.ndarray:
-    """What each coordinate of u counts for in a squared distance. They sum to 1."""
+def spread(outlook: Outlook, payoff: np.ndarray | None, limit: float, n: int) -> np.ndarray:
+    """Radius and direction are chosen apart, so that the tails earn nothing by being far away."""
+    draws = []
+    for row, context in enumerate(outlook.contexts):
+        u, hope, labelled = outlook.u[row], outlook.hope[row], ~outlook.pending[row]
+        paid = payoffs(u[labelled], outlook.rarity[row, labelled])
+        if payoff is not None:
+            paid += payoff
+        turns = len(context.history) + np.arange(n)
+        # Any valid decode counts at first, and again once hope is gone. Between, a rare one does.
+        choosy = hope * np.minimum((turns + tuning.STRETCH / 4) / tuning.STRETCH, 1)[:, None]
+        earned = paid[1] ** (1 - choosy) * paid[2] ** choosy
+        offset = 100 * context.stream.normal(context.first_id, 1, 1).item()
+        radii = _radii(paid[0], earned, tuning.FIRST_RADIUS * hope, u.shape[1], offset + turns)
+        rng = context.stream.generator(context.next_id)
+        radii = np.minimum(radii, limit) * (1 - rng.random(n) / 100)  # or some would coincide
+        draws.append(radii[:, None] * _directions(context.router, u, rng, n))
+    return np.array(draws)
+
+
+def _radii(
+    tries: np.ndarray, earned: np.ndarray, usual: float, rank: int, turns: np.ndarray
+) -> np.ndarray:
+    """A radius for each of consecutive `turns`: near the usual one, and moved to what has paid."""
+    mean = (earned.sum(axis=1, keepdims=True) + 1) / (tries.sum() + 2)
+    advantage = ((earned / mean - tries) / (tries + tuning.PATIENCE)).clip(-1, 1)
+    # In few dimensions, a router's own radii vary too.
+    prior = -0.5 * np.square(_RADII - usual) / (tuning.BAND**2 * (0.5 + 8 / rank))
+    weights = np.cumsum(np.exp(prior + tuning.TRUST * advantage), axis=1)
+    quantiles = _GOLDEN * turns % 1  # evenly spread, however many there are
+    edges = _RADII + (_RADII[1] - _RADII[0]) / 2
+    logs = [np.interp(q * w[-1], w, edges) for q, w in zip(quantiles, weights, strict=True)]
+    return np.sqrt(rank) * np.exp(logs)
+
+
+def _directions(router: Router, own: np.ndarray, rng: np.random.Generator, n: int) -> np.ndarray:
+    """Unit rows, each the least crowded of random ones, their opposites and the latest samples'."""
+    latest = own[-4:] / lengths(own[-4:])
+    pool = rng.standard_normal((2 * tuning.STRETCH, router.rank))
+    pool /= lengths(pool)
+    pool = np.vstack([pool, -pool, pool[: len(latest)] / 10 - latest])
+    pool /= lengths(pool)
     widths = np.atleast_2d(np.abs(router.factor)).max(axis=0, keepdims=True)
-    return np.square(prior_relevance(router.unpad(widths)[0]), dtype=float) / router.rank
-
-
-def _radii(context: Context, outlook: Outlook, n: int) -> np.ndarray:
-    # As hope of a new label fades, any valid decode starts to count.
-    rarity = np.maximum(outlook.rarity, _SETTLING * (1 - outlook.hope) * (outlook.rarity > 0))
-    payoff = payoffs(outlook.u[~outlook.pending], rarity[~outlook.pending])
-    if context.model is not None:
-        payoff += outlook.hope * context.model.payoff
-    first = 100 * context.stream.normal(context.first_id, 1, 1).item() + len(context.history)
-    return next_radii(payoff, _WIDENING**outlook.hope, context.history.dim, first + np.arange(n))
-
-
-def _directions(context: Context, outlook: Outlook) -> np.ndarray:
-    """Unit rows: random ones, their opposites, and near opposites of the latest samples."""
-    rng = context.stream.generator(context.next_id)
-    latest = outlook.u[-4:]
-    rows = rng.standard_normal((_POOL + len(latest), context.history.dim))
-    rows[_POOL:] += 8 * latest  # a little noise stays, so that no sample comes twice
-    rows /= np.sqrt(np.vecdot(rows, rows))[:, None] + 1e-30
-    return np.vstack([rows[:_POOL], -rows])
+    weighted = np.vstack([pool, own / lengths(own)]) * prior_relevance(router.unpad(widths)[0])
+    near = nearness(squared_distances(weighted.T, weighted[: len(pool)].T), tuning.REACHES[1])
+    crowd, picks = near[len(pool) :].sum(axis=0), []
+    for _ in range(n):
+        picks.append(crowd.argmin())
+        crowd += near[picks[-1]]
+        crowd[picks[-1]] = np.inf
+    return pool[picks]

@@ -1,65 +1,67 @@
 """The few directions of the latent space that decide the label."""
 
-import numpy as np
+from typing import NamedTuple
 
-MOST_DIRECTIONS = 10
-_RIDGE = 10.0
-_PRIOR_SHARE = 0.35  # of a coordinate's relevance; the labels decide the rest
-_SHARPNESS = 1.5  # weak directions are mostly noise, so they shrink by more than their slope
-_SPARE = 0.6  # the weight of directions that no slope points along, yet may matter
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+
+from latent_scout.sampling.guided import tuning
+from latent_scout.sampling.guided.maths import TINY
+from latent_scout.sampling.guided.rounds import group_sums
+
+
+class Subspace(NamedTuple):
+    axes: np.ndarray  # dim × k: orthogonal, strongest first, each as long as its direction matters
+    # rows × k: how far each row's own label pulled its place, which at large d is most of the way.
+    pulls: np.ndarray
 
 
 def prior_relevance(widths: np.ndarray) -> np.ndarray:
     """A trained router tends to be widest along the coordinates that its decoder reads."""
-    return _unit(np.square((widths / np.median(widths)).clip(0.4, 4))).astype(np.float32)
+    relevance = np.square((widths / np.median(widths)).clip(1 / 4, 4))
+    return (relevance / np.sqrt(np.mean(relevance**2))).astype(np.float32)
 
 
-def deciding_axes(x: np.ndarray, outcomes: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    """dim × k: orthogonal columns, strongest first, each as long as its direction matters."""
-    targets = balanced(outcomes)
-    # Decoders often read a few coordinates, so a second pass favours those that the first used.
-    used = _unit(np.linalg.norm(slopes(x, targets, prior), axis=1))
-    relevance = np.sqrt(_PRIOR_SHARE * prior**2 + (1 - _PRIOR_SHARE) * used**2)
-    learned = _principal(slopes(x, targets, relevance), _SHARPNESS)
+def deciding_subspace(x: np.ndarray, groups: np.ndarray, relevance: np.ndarray) -> Subspace:
+    """The directions along which groups of rows differ by more than noise. x is centred."""
+    dim, operator = x.shape[1], ridge_operator(x, relevance)
+    # Scaled so that a rare label has a say, and a single sample not too much.
+    say = (np.bincount(groups) + 4).astype(np.float32) ** -0.5
+    slopes = say[:, None] * group_sums(groups, operator)
+    directions, mixes, signal = _principal(slopes)
+    noise = np.square(say[groups, None] * (operator @ directions)).sum(axis=0)
+    strengths = np.sqrt(signal / (signal + dim**0.5 * noise + TINY))
+    strengths /= np.linalg.norm(strengths) + TINY
 
-    likeliest = np.argsort(-relevance, kind="stable")[:MOST_DIRECTIONS]
-    spare = np.zeros((len(prior), len(likeliest)), np.float32)
-    spare[likeliest, np.arange(len(likeliest))] = _SPARE * prior[likeliest] / len(prior) ** 0.5
-    return _principal(np.hstack([learned, spare]))
+    likeliest = np.argsort(-relevance, kind="stable")[: tuning.KINDS]
+    spare = np.zeros((dim, len(likeliest)), np.float32)
+    spare[likeliest, np.arange(len(likeliest))] = tuning.SPARE * relevance[likeliest] / dim**0.5
+    axes, turn, squares = _principal(np.hstack([directions * strengths, spare]).T)
+    size = np.sqrt(squares.sum()) + TINY
 
-
-def balanced(outcomes: np.ndarray) -> np.ndarray:
-    """Centred outcomes, scaled so that a rare label has a say."""
-    counts = outcomes.sum(axis=0)
-    return (outcomes - counts / len(outcomes)) / np.sqrt(counts + 4)
-
-
-def slopes(x: np.ndarray, targets: np.ndarray, relevance: np.ndarray | None = None) -> np.ndarray:
-    """Ridge regression, where a slope's prior size is its coordinate's relevance.
-
-    A few steps of conjugate gradients are enough, and build no dim × dim matrix.
-    """
-    size = np.float32(1) if relevance is None else relevance[:, None]
-    ridge = np.float32(_RIDGE + x.shape[1])
-    residual = size * (x.T @ targets)
-    solution, direction = np.zeros_like(residual), residual
-    error = np.square(residual).sum(axis=0) + 1e-20
-    for _ in range(min(6, x.shape[1])):
-        image = size * (x.T @ (x @ (size * direction))) + ridge * direction
-        step = error / ((direction * image).sum(axis=0) + 1e-12)
-        solution += step * direction
-        residual = residual - step * image
-        error, previous = np.square(residual).sum(axis=0) + 1e-20, error
-        direction = residual + error / previous * direction
-    return size * solution
+    # The learned part of the axes is a ridge fit to these targets, so leverage gives the pulls.
+    targets = (say[:, None] * mixes * strengths / np.sqrt(signal + TINY))[groups]
+    leverage = np.vecdot(x, operator)[:, None]
+    pulls = leverage / (1 - leverage) * (targets - x @ directions * strengths)
+    return Subspace(axes * np.sqrt(squares) / size, pulls @ turn[: len(signal)] / size)
 
 
-def _principal(columns: np.ndarray, power: float = 1) -> np.ndarray:
-    axes, strengths, _ = np.linalg.svd(columns, full_matrices=False)
-    strengths = (strengths[:MOST_DIRECTIONS] / (strengths[0] + 1e-30)) ** power
-    return axes[:, :MOST_DIRECTIONS] * (strengths / (np.linalg.norm(strengths) + 1e-30))
+def ridge_operator(x: np.ndarray, relevance: np.ndarray) -> np.ndarray:
+    """rows × dim, such that the slopes of y are yᵀ @ it. A slope's prior size is its relevance."""
+    x = x * relevance
+    is_tall = len(x) >= x.shape[1]
+    gram = x.T @ x if is_tall else x @ x.T
+    identity = np.eye(len(gram), dtype=np.float32)
+    gram += (tuning.RIDGE * x.shape[1] + 1e-5 * gram.trace()) * identity  # and float32's rounding
+    inverse = cho_solve(cho_factor(gram), identity)
+    return (x @ inverse if is_tall else inverse @ x) * relevance
 
 
-def _unit(values: np.ndarray) -> np.ndarray:
-    """Scaled to a mean square of 1."""
-    return values / (np.sqrt(np.mean(np.square(values))) + 1e-30)
+def _principal(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The leading right and left singular vectors, and squared values, by the smaller Gram."""
+    is_tall = len(rows) >= rows.shape[1]
+    tall = rows if is_tall else rows.T
+    squares, vectors = np.linalg.eigh(tall.T @ tall)
+    squares, vectors = squares[::-1][: tuning.KINDS].clip(0), vectors[:, ::-1][:, : tuning.KINDS]
+    others = tall @ vectors / np.sqrt(squares + 1e-6 * squares[0] + TINY)
+    return (vectors, others, squares) if is_tall else (others, vectors, squares)
