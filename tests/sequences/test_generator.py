@@ -41,6 +41,7 @@ def test_traces_are_the_text_of_the_labels_however_the_batch_is_split():
     texts = generator.traces(prompt, z[:7], rng) + generator.traces(prompt, z[7:].tolist(), rng)
     named = {task.render(problem, solve(problem)): name for name, solve in task.strategies.items()}
     assert labels == [named.get(text) for text in texts]
+    assert labels == [generator.strategy_of(prompt, text) for text in texts]
     assert None in labels
     assert generator.decode(prompt, z[:0], rng) == []
 

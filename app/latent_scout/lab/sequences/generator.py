@@ -41,6 +41,12 @@ class SequenceGenerator:
         traces = self._generate(prompt, z, rng)
         return [self._task.render(self._problems[prompt], trace) for trace in traces]
 
+    def strategy_of(self, prompt: str, text: str) -> str | None:
+        """The label that `decode` gives a trace, from its text."""
+        self._embedding(prompt)  # refuses an unknown prompt
+        problem, valid = self._problems[prompt], self._parsers[prompt]
+        return {self._task.render(problem, trace): valid[trace] for trace in valid}.get(text)
+
     def _generate(self, prompt: str, z: ArrayLike, rng: np.random.Generator) -> list[Trace]:
         embedding, latents = self._embedding(prompt), self._latents(z)
         traces = []
