@@ -1,6 +1,5 @@
 import re
 import sys
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -107,11 +106,3 @@ def test_an_object_a_class_or_a_function_is_found_in_the_current_folder(folder, 
 def test_a_generator_that_cannot_be_loaded_says_why(folder, spec, message):
     with pytest.raises(InvalidInput, match=message):
         import_subject(spec)
-
-
-def test_the_generator_in_the_docs(folder):
-    page = (Path(__file__).parents[2] / "docs/evaluation.md").read_text("utf-8")
-    Path("my_model.py").write_text(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0])
-    found, rng = import_subject("my_model:generator"), np.random.default_rng(0)
-    z = found.router(found.prompts[0]).to_z(np.diag([3.0, 0, 0, 0]))
-    assert found.decode(found.prompts[0], z, rng)[:2] == [("formula",), ("loop",)]

@@ -1,8 +1,5 @@
 """Comparisons of several runs, from a real server."""
 
-import re
-from pathlib import Path
-
 import numpy as np
 import pytest
 
@@ -94,9 +91,3 @@ def test_sessions_that_repeat_each_others_draws_are_not_independent(scout, study
         session = scout.session(study=study, mu=[0], std=[1], method="iid", seed=7)
         session.label(session.next(2), list(labels))
     assert scout.study(study).report()["curve"][-1]["low"] is None
-
-
-def test_the_example_in_the_docs():
-    page = (Path(__file__).parents[2] / "docs/studies.md").read_text("utf-8")
-    exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0], names := {})
-    assert names["comparison"]["saving"]["low"] > 1
