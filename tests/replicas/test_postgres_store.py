@@ -53,7 +53,7 @@ def look_up(db, keys):
     ids = [f"s{key}" for key in keys]
     assert len(db.lock_sessions(ids)) == len(reads.heads(db, ids)) == len(reads.sessions(db, keys))
     reads.events(db, [(key, 0, 0, 9) for key in keys])
-    reads.receipt(db, b"%d" % keys[-1])
+    reads.receipts(db, [b"%d" % keys[-1]])
     reads.label_events(db, 1, keys[-1] - 3, keys[-1])
     reads.changed_rounds(db, 1, 9997)
     reads.outputs(db, [(key, 0, 9) for key in keys])

@@ -55,15 +55,14 @@ async def write(
     **more: Any,
 ) -> T:
     """Run a `Job`, with the request's Idempotency-Key. `more` are its other fields."""
-    service, job = service_of(request), Job(ids, step, reply, retry=_retry_of(request), **more)
-    return await service.call(lane, lambda: service.engine.run(job))
+    job = Job(ids, step, reply, retry=_retry_of(request), **more)
+    return await service_of(request).run(job, lane)
 
 
 async def inspect(request: Request, id: str, look: Callable[[Work, Session], T]) -> T:
     """Read a session through the engine's cache. Its writes wait meanwhile."""
-    service = service_of(request)
     job: Job[T] = Job([id], lambda work: look(work, work.session(id)), lambda seen: seen)
-    return await service.call("bulk", lambda: service.engine.run(job))
+    return await service_of(request).run(job, "bulk")
 
 
 def _retry_of(request: Request) -> Retry | None:

@@ -7,15 +7,17 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal, TypeVar
 
+from latent_scout.api.gathering import Gatherer
 from latent_scout.engine.core import Engine
+from latent_scout.engine.job import Job
 from latent_scout.reports.reports import Reports
 from latent_scout.settings import Settings
 from latent_scout.store.base import Database
 
 T = TypeVar("T")
-Lane = Literal["quick", "bulk", "read", "report"]
+Lane = Literal["group", "quick", "bulk", "read", "report"]
 # Each kind of work has threads of its own, so that no amount of the others holds up a single draw.
-_THREADS: dict[Lane, int] = {"quick": 32, "bulk": 8, "read": 6, "report": 1}
+_THREADS: dict[Lane, int] = {"group": 1, "quick": 32, "bulk": 8, "read": 6, "report": 1}
 
 
 class Service:
@@ -29,12 +31,21 @@ class Service:
         self._lanes = {
             lane: ThreadPoolExecutor(count, lane) for lane, count in _THREADS.items() if threads
         }
+        self._gatherer = Gatherer(
+            lambda jobs: self.call("group", lambda: self.engine.run_together(jobs)),
+            lambda job: self.run(job, "quick"),
+        )
 
     async def call(self, lane: Lane, function: Callable[[], T]) -> T:
         if not self._lanes:
             return function()
         run = contextvars.copy_context().run  # so that its log lines name the request
         return await asyncio.get_running_loop().run_in_executor(self._lanes[lane], run, function)
+
+    async def run(self, job: Job[T], lane: Lane) -> T:
+        if lane == "group" and self._lanes:
+            return await self._gatherer.run(job)
+        return await self.call(lane, lambda: self.engine.run(job))
 
     async def query(self, look: Callable[[Database], T]) -> T:
         """Read one moment of the store. No write waits for it."""

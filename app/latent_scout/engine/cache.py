@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 
 from cachetools import TTLCache
 
+from latent_scout.engine.job import Job
 from latent_scout.log import replay
 from latent_scout.log.renames import Renames
 from latent_scout.log.round import Ledger
@@ -55,6 +56,12 @@ class SessionCache:
         with self._lock:
             for session in sessions:
                 self._sessions[session.row.id] = session
+
+    def at_hand(self, jobs: Iterable[Job]) -> list[tuple[Job, Session]]:
+        """Of jobs with one session each, those whose session is here and is not contested."""
+        with self._lock:
+            wanted = ((job, id) for job in jobs for id in job.ids if id not in self._contested)
+            return [(job, self._sessions[id]) for job, id in wanted if id in self._sessions]
 
     def mark_contested(self, ids: Collection[str]) -> None:
         """Each lost race costs a reload, so for a while the requests of these lock first."""

@@ -1,6 +1,7 @@
 """What the engine is asked to do."""
 
 from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from latent_scout.memory import Share
@@ -13,7 +14,8 @@ class Retry(NamedTuple):
     fingerprint: bytes  # a hash of the body
 
 
-class Job(NamedTuple, Generic[T]):
+@dataclass(slots=True, eq=False)
+class Job(Generic[T]):
     """`step` and `reply` may run more than once. Only the run that commits counts."""
 
     ids: Collection[str]  # of every session that it may read, change or open

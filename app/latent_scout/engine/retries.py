@@ -19,12 +19,13 @@ def once(work: Work, job: Job) -> Any:
     """Take the job's step, unless a request with its key already did."""
     if job.retry is None:
         return job.step(work)
-    if work.receipt and (earlier := _recall(work, work.receipt, job.needs_latents)) is not None:
-        if work.receipt.fingerprint != job.retry.fingerprint:
+    receipt = work.receipts.get(job.retry.key)
+    if receipt and (earlier := _recall(work, receipt, job.needs_latents)) is not None:
+        if receipt.fingerprint != job.retry.fingerprint:
             raise Conflict("was used before with another body. Use a new key", "Idempotency-Key")
         return earlier
     outcomes = job.step(work)
-    if work.receipt:
+    if receipt:
         work.changes.void_receipt = job.retry.key
     places = [(r.session_key, r.number, r.seq, detail) for _, r, detail in outcomes]
     work.changes.receipts.append(ReceiptRow(*job.retry, time.time(), orjson.dumps(places)))
@@ -33,6 +34,7 @@ def once(work: Work, job: Job) -> Any:
 
 def _recall(work: Work, receipt: ReceiptRow, needs_latents: bool) -> list[Outcome] | None:
     """None if one of its sessions has been deleted."""
+    work.leave_any_group()
     places = orjson.loads(receipt.data)
     keys = {key for key, *_ in places}
     rounds = work.load(Ledger, {(key, number, seq) for key, number, seq, _ in places})

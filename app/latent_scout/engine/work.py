@@ -25,6 +25,11 @@ from latent_scout.store.schema import Event, SessionRow, StudyRow
 from latent_scout.store.writes import Changes
 
 _BYTES_A_VALUE = 16  # a float64, and as much again for the copies on its way in and out
+_QUICK_VALUES = 2**16
+
+
+class _WouldKeepOthersWaiting(Exception):
+    pass
 
 
 class Outcome(NamedTuple):
@@ -46,12 +51,12 @@ class Work:
 
     def __init__(
         self,
-        job: Job,
+        jobs: Sequence[Job],
         read: Callable[[], AbstractContextManager[Database]],
         cache: SessionCache,
         models: Models,
         settings: Settings,
-        share: Share,
+        share: Share | None,  # None in a group, which takes on nothing large
         may_wait: bool = True,  # False while it holds the store's locks
     ) -> None:
         self.read, self.models, self.settings = read, models, settings
@@ -60,17 +65,18 @@ class Work:
         self._fits: dict[Learner, Fit] = {}
         self.issued: Counter[str] = Counter()  # samples, by method
         self.learners: dict[Learner, bool] = {}  # those it labels for, and whether draws use them
+        ids = dict.fromkeys(id for job in jobs for id in job.ids)
         with read() as db:
-            heads = reads.heads(db, job.ids)
-            name = job.study or next((head.study for head in heads.values()), None)
+            heads = reads.heads(db, ids)
+            name = jobs[0].study or next((head.study for head in heads.values()), None)
             study = None if name is None else reads.study(db, name)
             own = {id: head for id, head in heads.items() if head.study == name}
             if own and name is not None and study is None:
                 raise Stale  # it has just been deleted
             relabels = study.relabels if study else 0
             self.sessions = cache.take(db, own, relabels, lambda: renames_of(db, study))
-            self.receipt = job.retry and reads.receipt(db, job.retry.key)
-        self.changes = Changes({id: heads.get(id) for id in job.ids}, study)
+            self.receipts = reads.receipts(db, [job.retry.key for job in jobs if job.retry])
+        self.changes = Changes({id: heads.get(id) for id in ids}, study)
 
     @property
     def study(self) -> StudyRow | None:
@@ -84,6 +90,11 @@ class Work:
                 with self.read() as db:
                     self._renames = renames_of(db, self.study)
         return self._renames
+
+    def leave_any_group(self) -> None:
+        """Call this before anything slow. In a group it raises, and the job is then run alone."""
+        if self._share is None:
+            raise _WouldKeepOthersWaiting
 
     def session(self, id: str) -> Session:
         if id not in self.sessions:
@@ -120,7 +131,10 @@ class Work:
         if len(ledgers) > 1 or more_values > self.settings.max_request_values:
             limits.check_history(self.settings, sum(each.values for each in ledgers) + more_values)
         values = sum(ledger.values for ledger in lacking) + more_values
-        self._share.grow_to(_BYTES_A_VALUE * values, self._may_wait)
+        if values > _QUICK_VALUES:
+            self.leave_any_group()
+        if self._share:
+            self._share.grow_to(_BYTES_A_VALUE * values, self._may_wait)
         loaded = self.load(Round, [(r.session_key, r.number, r.seq) for r in lacking])
         if len(loaded) < len({(r.session_key, r.number) for r in lacking}):
             raise Stale
@@ -129,6 +143,7 @@ class Work:
     def load(self, kind: type[Kind], wanted: Iterable[tuple[int, int, int]]) -> dict[Place, Kind]:
         if not (wanted := list(wanted)):
             return {}
+        self.leave_any_group()
         renames = self.renames
         with self.read() as db:
             return replay.load(db, kind, wanted, renames)
@@ -140,7 +155,9 @@ class Work:
         if self.changes.is_study_new and self.study.inherited:  # not in the store yet
             self.models.start_from(self.study, learner, self.changes.study_events[0])
         if self._may_wait:
-            return self.models.due(self.study, learner, labels_to_come)
+            if not (due := self.models.due(self.study, learner, labels_to_come)).done():
+                self.leave_any_group()
+            return due.result()
         self.models.catch_up(self.study, learner, is_drawn_from=True)
         return self.fit_at_hand(learner)
 
@@ -155,8 +172,8 @@ class Work:
 
     def record(self, round: Ledger, event: Event, corrections: int = 0) -> None:
         """Apply an event with the code that replays it, and keep it for the commit."""
-        round.apply(event)
         self._log(event, corrections)
+        round.apply(event)
 
     def _log(self, event: Event, corrections: int = 0) -> None:
         changes = self.changes

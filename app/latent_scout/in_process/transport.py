@@ -7,6 +7,7 @@ is stepped through like a generator, and needs no event loop, nor minds one that
 import os
 import shutil
 import tempfile
+import traceback
 import types
 import weakref
 from collections.abc import Callable, Generator, Iterator
@@ -61,7 +62,13 @@ class InProcessTransport(httpx.BaseTransport):
                 "headers": [(name.lower(), value) for name, value in request.headers.raw],
                 "state": {"service": service},
             }
-            yield from _app()(scope, receive, _hand_over).__await__()
+            try:
+                yield from _app()(scope, receive, _hand_over).__await__()
+            except KeyboardInterrupt as interrupt:
+                # It may have cut a `with` in two, and a notebook keeps the traceback. Letting go
+                # of the frames' variables ends that block, and frees its lock.
+                traceback.clear_frames(interrupt.__traceback__)
+                raise
 
 
 class _Body(httpx.SyncByteStream):

@@ -77,8 +77,8 @@ class Models:
         self._threads = ThreadPoolExecutor(_THREADS, thread_name_prefix="fits")
         self._shelves = sized_cache(max_bytes)
 
-    def due(self, study: StudyRow, learner: Learner, labels_to_come: int = 0) -> Fit:
-        """The model that the study's clock calls for. It waits for that, if it is late."""
+    def due(self, study: StudyRow, learner: Learner, labels_to_come: int = 0) -> Future[Fit]:
+        """The model that the study's clock calls for."""
         with self._lock:
             shelf = self._shelf(study, learner)
             k, reached = shelf.due(study), shelf.reached(study.clock)
@@ -92,7 +92,7 @@ class Models:
             is_next = labels_to_come and shelf.reached(study.clock + labels_to_come) <= reached + 1
             if is_next and all(other != reached for other, _ in shelf.fits):
                 self._start(shelf, study, reached)
-        return fit.result()
+        return fit
 
     def at_hand(self, study: StudyRow, learner: Learner) -> Fit:
         """The newest model that is ready, and not ahead of its time. It never waits."""

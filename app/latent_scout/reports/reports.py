@@ -107,7 +107,7 @@ class Reports:
 
     def _calibration(self, study: StudyRow) -> list[dict[str, float]]:
         assert GUIDED.learner
-        model = self._models.due(study, GUIDED.learner).model
+        model = self._models.due(study, GUIDED.learner).result().model
         return [] if model is None else GUIDED.learner.calibration(model)
 
     def _survey(self, db: Database, study: StudyRow, round: int | None) -> _Kept:

@@ -11,10 +11,8 @@ from latent_scout.sampling.kernel import KERNEL_REWEIGHTED, KERNEL_SIR
 from latent_scout.sampling.qmc import QMC
 
 DEFAULT_METHOD = GUIDED.name
-METHODS = {
-    method.name: method
-    for method in (GUIDED, IID, QMC, ELLIPTICAL, ELLIPTICAL_ANGULAR, KERNEL_REWEIGHTED, KERNEL_SIR)
-}
+BUILT_IN = (GUIDED, IID, QMC, ELLIPTICAL, ELLIPTICAL_ANGULAR, KERNEL_REWEIGHTED, KERNEL_SIR)
+METHODS = {method.name: method for method in BUILT_IN}
 _failures: dict[str, str] = {}
 
 

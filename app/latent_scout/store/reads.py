@@ -140,6 +140,6 @@ def no_study(name: str, field: str | None = None) -> NotFound:
     return NotFound(f"There is no such study: {name}. GET /v1/studies lists them", field)
 
 
-def receipt(db: Database, key: bytes) -> ReceiptRow | None:
-    found = db.query("SELECT * FROM receipts WHERE key = ?", (key,))
-    return ReceiptRow._make(found[0]) if found else None
+def receipts(db: Database, keys: Iterable[bytes]) -> dict[bytes, ReceiptRow]:
+    rows = db.find("r.*", "receipts r", "r.key = wanted.column1", [(key,) for key in keys])
+    return {row[0]: ReceiptRow._make(row) for row in rows}

@@ -28,7 +28,7 @@ def new_key() -> int:
 
 @dataclass(eq=False)
 class Changes:
-    """All that one request writes. It concerns one study at most."""
+    """All that one `Work` writes. It concerns one study at most."""
 
     # Where it found its sessions' logs to end; None for a session that did not exist.
     heads: dict[str, Head | None] = field(default_factory=dict)
@@ -46,17 +46,19 @@ class Changes:
     deleted_session: int | None = None
     deleted_study: StudyRow | None = None
 
+    @property
+    def size(self) -> int:
+        return len(self.events) + len(self.outputs) + len(self.receipts)
+
     def __bool__(self) -> bool:
         rows = self.events or self.study_events or self.receipts
         return bool(rows or self.deleted_session or self.deleted_study)
 
 
 def append(db: Database, group: Sequence[Changes]) -> None:
-    """Write the changes of requests that share no session. `Stale` if any log has moved."""
-    expected = {id: head for changes in group for id, head in changes.heads.items()}
-    db.lock_sessions(list(expected))
-    found = reads.heads(db, expected)
-    if any(found.get(id) != head for id, head in expected.items()):
+    """Write changes that share no session. `Stale` if any log has moved."""
+    db.lock_sessions([id for changes in group for id in changes.heads])
+    if moved(db, group):
         raise Stale
     for changes in group:
         _remove(db, changes)
@@ -66,6 +68,13 @@ def append(db: Database, group: Sequence[Changes]) -> None:
     db.insert("sessions", [row for changes in group for row in changes.sessions])
     db.insert("outputs", [row for changes in group for row in changes.outputs])
     db.insert("receipts", [row for changes in group for row in changes.receipts])
+
+
+def moved(db: Database, group: Sequence[Changes]) -> list[str]:
+    """The sessions whose logs no longer end where these changes found them."""
+    expected = {id: head for changes in group for id, head in changes.heads.items()}
+    found = reads.heads(db, expected)
+    return [id for id, head in expected.items() if found.get(id) != head]
 
 
 def purge_deleted(db: Database, limit: int) -> bool:

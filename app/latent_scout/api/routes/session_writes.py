@@ -116,4 +116,4 @@ async def delete_session(request: Request, session_id: SessionPath) -> Response:
 
 
 def _lane(samples: int) -> Lane:
-    return "quick" if samples <= _QUICK_SAMPLES else "bulk"
+    return "group" if samples <= _QUICK_SAMPLES else "bulk"

@@ -16,8 +16,10 @@ from latent_scout.errors import MethodFailed, ScoutError
 from latent_scout.log import events
 from latent_scout.log.session import Session
 from latent_scout.sampling.base import Draws, Method
+from latent_scout.sampling.methods import BUILT_IN
 
 FARTHEST = 1e6  # standard deviations, in any coordinate of u
+_QUICK_WORK = 5e7  # multiply-adds: a few milliseconds
 log = logging.getLogger(__name__)
 
 
@@ -49,7 +51,10 @@ def _draw(work: Work, rows: Sequence[Session], options: DrawOptions) -> list[Out
         (sessions, n, *sessions[0].config.choose(options.method, options.params))
         for (_, n), sessions in alike.items()
     ]
-    limits.check_work(work.settings, sum(_admit(work, *group) for group in groups))
+    limits.check_work(work.settings, cost := sum(_admit(work, *group) for group in groups))
+    # An installed method may not say what it costs.
+    if cost > _QUICK_WORK or any(method not in BUILT_IN for _, _, method, _ in groups):
+        work.leave_any_group()
 
     for sessions, n, method, params in groups:
         fit = work.fit(method.learner, labels_to_come=options.n * len(rows))

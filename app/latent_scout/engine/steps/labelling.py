@@ -108,6 +108,8 @@ def label_round(work: Work, round: Ledger, verdicts: Verdicts, overwrite: bool) 
         if i not in known or known[i] != renamed(new, renames)
     }
     failed = [i for i in verdicts.failed if i not in round.tally.failed]
+    if not known.keys().isdisjoint([*verdicts.labels, *failed]):
+        work.leave_any_group()  # its outputs may be in the group's changes, and not in the store
     corrected = [i for i in (*labels, *failed) if i in known]
     if corrected and not overwrite:
         raise _differs(corrected[0], "label", "labels" if corrected[0] in labels else "failed")
