@@ -11,7 +11,7 @@ NAMES = 62  # labels with a class of their own
 KINDS = 12  # hidden classes, and as many directions, so that each can have its own
 LANDMARKS = 28
 MEMBERS = 3  # of the ensemble; each leaves out a third of the rounds, and is judged on those
-STEPS = 20  # of gradient descent
+STEPS = 24  # of gradient descent
 POOL = 192  # candidates
 
 # The atlas.
@@ -27,11 +27,11 @@ HALF_LIFE = 128  # own labels that halve the number of inherited ones
 
 # The score.
 MISS = 0.5  # how much a failed try at a class says that this prompt keeps it elsewhere
-REACHES = (0.35, 0.7)  # of the crowding by a session's own samples: near, and far
+REACHES = (0.3, 0.8)  # of the crowding by a session's own samples: near, and far
 CROWDING = 5.0  # what one sample adds, beside the 1 that the atlas counts for
-WEIGHTS = (0.8, 0.8, -0.7, -0.9, -0.02)  # before any evidence: names, kinds, near, far, |u|²
-DOUBTS = (0.5, 0.5, 0.9, 0.9, 0.05)  # their prior standard deviations
-LEAST_SHARE = 0.25  # of a prior weight: noise may weaken a term, but not turn it round
+WEIGHTS = (0.8, 0.8, -0.7, -0.9, -0.008)  # before any evidence: names, kinds, near, far, |u|²
+DOUBTS = (0.5, 0.5, 0.5, 0.4, 0.025)  # their prior standard deviations
+LEAST_SHARE = 0.4  # of a prior weight: noise may weaken a term, but not turn it round
 PATIENCE = 24  # labels with nothing new, after which a session explores half as much
 UNDECLARED = 0.1  # the worth of a label that is not among the declared strategies
 
