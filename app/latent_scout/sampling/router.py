@@ -1,12 +1,10 @@
 """A prompt's Gaussian, N(mu, L Lᵀ), and the map between whitened u and latent z = mu + L u."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 
-@dataclass(frozen=True, eq=False)
 class Router:
     """`factor` is L, or only its diagonal where it has nothing else.
 
@@ -14,20 +12,10 @@ class Router:
     samplers never see them: they work in `rank` dimensions, and `pad` puts the zeros back.
     """
 
-    mu: np.ndarray
-    factor: np.ndarray
-
-    @property
-    def dim(self) -> int:
-        return len(self.mu)
-
-    @property
-    def is_diagonal(self) -> bool:
-        return self.factor.ndim == 1
-
-    @cached_property
-    def rank(self) -> int:
-        return int(np.count_nonzero(self._live))
+    def __init__(self, mu: np.ndarray, factor: np.ndarray) -> None:
+        self.mu, self.factor = mu, factor
+        self.dim, self.is_diagonal = len(mu), factor.ndim == 1
+        self.rank = int(np.count_nonzero(factor if self.is_diagonal else self._live))
 
     @property
     def nbytes(self) -> int:

@@ -56,6 +56,8 @@ class ExportedPart(_Settings):
 
     def part(self) -> importing.Part:
         given = self.router
+        if given and (given.mu.ndim != 1 or given.L.ndim > 2 or not given.L.size):
+            raise InvalidInput("must have a vector mu, and a matrix L or its diagonal", "router")
         router = (Router(given.mu, given.L), given.notes) if given else None
         samples = [sample.sample() for sample in self.samples]
         session = self.session, self.prompt, self.stated()

@@ -106,7 +106,7 @@ def _checked(draws: Draws, shape: tuple[int, int]) -> Draws:
     u = np.asarray(u).astype(float, casting="same_kind", copy=False)
     if u.shape != shape:
         raise ValueError(f"u must have shape {shape}, and has {u.shape}")
-    if not np.abs(u).max() <= FARTHEST:
+    if not np.vdot(u, u) <= FARTHEST**2:
         raise ValueError("u must be finite, and within a million standard deviations")
     if len(diagnostics) not in (0, len(u)) or not set(map(type, diagnostics)) <= {dict}:
         raise ValueError("diagnostics must be a dict for each row of u")

@@ -114,8 +114,6 @@ def _round_for(work: Work, id: str, study: str, part: Part) -> Round:
 def _checked(work: Work, noted: opening.NotedRouter) -> opening.NotedRouter:
     """The factor is kept as it is, signs and zero columns included, so that u gives the same z."""
     router = noted[0]
-    if router.mu.ndim != 1 or router.factor.ndim > 2:
-        raise InvalidInput("must have a vector mu, and a matrix L or its diagonal", "router")
     if router.is_diagonal:
         form = RouterForm.of(router.mu, "std", np.abs(router.factor))
     else:
