@@ -3,8 +3,9 @@
 import re
 import shlex
 import subprocess
-import sys
+from importlib import import_module
 from pathlib import Path
+from unittest.mock import patch
 
 from latent_scout.cli import main
 
@@ -78,8 +79,9 @@ class Reader:
             case ["latent-scout", command, *words]:
                 remote = command in REMOTE and "--store" not in words
                 main([command, *words, *(["--url", self.served()] if remote else [])])
-            case ["python", "-m", *words]:
-                subprocess.run([sys.executable, "-m", *words], check=True)
+            case ["python", "-m", module, *words]:
+                with patch("sys.argv", [module, *words]):
+                    import_module(module).main()
             case _:
                 raise AssertionError(f"Nothing runs this command: {line}")
 

@@ -62,9 +62,8 @@ def test_the_tutorial(reader):
     curve = reader.names["report"]["curve"]
     assert 5.5 < curve[15]["mean"] < 7.5 and curve[-1]["k"] == 24
     assert reader.names["comparison"]["verdict"] == "saving"
-    assert len(Path("train.jsonl").read_text("utf-8").splitlines()) == len(
-        reader.names["solutions"]
-    )
+    exported = Path("train.jsonl").read_text("utf-8").splitlines()
+    assert list(map(json.loads, exported)) == reader.names["solutions"]
     assert "guided-2" in Path("report.html").read_text("utf-8")
 
 
@@ -131,11 +130,11 @@ def test_a_store_that_is_in_use_is_backed_up(reader):
 
 
 @follows("docs/generator.md")
-def test_the_generators_page(reader, capfd):
+def test_the_generators_page(reader, capsys):
     Path("one-model").mkdir()
     shutil.copy(WEIGHTS / "sum_d2.npz", "one-model")
     reader.follow("docs/generator.md")
-    assert "sum_d2" in capfd.readouterr().out
+    assert "sum_d2" in capsys.readouterr().out
 
 
 @follows("docs/evaluation.md")
