@@ -1,9 +1,13 @@
 """What a study learns, seen through the service."""
 
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 
-from latent_scout.learning.window import load_window, window_size
+import latent_scout
+from latent_scout.learning import models
+from latent_scout.learning.window import first_window, load_window, window_size
 from latent_scout.store import open_store, reads
 from latent_scout_client import Client
 
@@ -140,3 +144,12 @@ def test_a_warm_study_starts_where_the_last_ended_and_outlives_it(start_server, 
         server.kill()
         server.start()
         assert np.array_equal(first_step("twin").z, warm.z)
+
+
+def test_a_warm_start_is_read_once_for_all_prompts(monkeypatch):
+    monkeypatch.setattr(models, "first_window", spy := Mock(wraps=first_window))
+    with latent_scout.local() as scout:
+        explore(scout, "old", range(2))
+        warm = scout.study("warm", warm_from="old")
+        warm.explore(range(5), lambda _, z: map(strategy_of, z), mu=np.zeros(DIM), std=1, budget=1)
+    assert spy.call_count == 1

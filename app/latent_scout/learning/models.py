@@ -114,7 +114,8 @@ class Models:
 
     def start_from(self, study: StudyRow, learner: Learner, warm: StudyEvent) -> None:
         with self._lock:
-            self._shelf(study, learner).window = first_window(study, warm, {})
+            shelf = self._shelf(study, learner)
+            shelf.window = shelf.window or first_window(study, warm, {})
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
