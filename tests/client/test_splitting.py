@@ -54,3 +54,9 @@ def test_a_refusal_in_a_later_part_says_what_is_stored(small, study):
     assert len(handle.pending()) == 50
     with pytest.raises(InvalidRequestError, match="limited to 64 samples"):
         handle.next(["one", "two"], mu=[0], std=1, n=65)
+
+
+def test_more_rows_than_a_request_may_have(sqlite_local, study):
+    handle, count = sqlite_local.study(study), 33_000
+    handle.next(["a"] * count, mu=[0], std=1, method="iid")
+    assert handle.label(handle.pending(), ["x"] * count)[-1].labelled == count

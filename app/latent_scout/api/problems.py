@@ -10,7 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from latent_scout.api.schemas.replies import Json
-from latent_scout.errors import InvalidInput, ScoutError, Unavailable
+from latent_scout.errors import InvalidInput, ScoutError, TooMuchAtOnce, Unavailable
 
 MEDIA_TYPE = "application/problem+json"
 _LONGEST_NAME = 64
@@ -48,7 +48,9 @@ def _invalid(errors: Sequence[Mapping[str, Any]]) -> InvalidInput:
     else:
         message = error["msg"].removeprefix("Value error, ")
     parts = (f"[{p}]" if type(p) is int else f".{p[:_LONGEST_NAME]}" for p in error["loc"][1:])
-    return InvalidInput(message, "".join(parts).removeprefix(".") or None)
+    is_many = error["type"] == "too_long" and error["loc"][1:] in (("prompts",), ("sessions",))
+    kind = TooMuchAtOnce if is_many else InvalidInput
+    return kind(message, "".join(parts).removeprefix(".") or None)
 
 
 def problem_for(error: Exception) -> Json:
