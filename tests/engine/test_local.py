@@ -6,6 +6,7 @@ import pickle
 import subprocess
 import sys
 import tempfile
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -77,6 +78,28 @@ def test_a_forked_child_loses_nothing_when_its_parent_closes_the_store(tmp_path)
     process.join()
     with latent_scout.local(tmp_path / "job.db") as scout:
         assert (process.exitcode, scout.get_session(session.id).coverage().issued) == (0, 6)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_busy_threads_do_not_keep_a_fork_waiting():
+    child, under_way = multiprocessing.get_context("fork").Process(), threading.Barrier(9)
+
+    def draws_until_the_fork():
+        for count in range(300):
+            if count == 3:
+                under_way.wait()
+            session.next()
+            if child.pid:
+                return True
+
+    with latent_scout.local() as scout, ThreadPoolExecutor(8) as threads:
+        session = scout.session(method="iid", **ROUTER)
+        workers = [threads.submit(draws_until_the_fork) for _ in range(8)]
+        under_way.wait()
+        session.next()
+        child.start()
+        assert all(worker.result() for worker in workers)
+    child.join()
 
 
 UNTOUCHED = """

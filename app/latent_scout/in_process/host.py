@@ -12,6 +12,7 @@ from latent_scout.store import is_postgres
 
 _hosts: "weakref.WeakSet[Host]" = weakref.WeakSet()
 _idle = threading.Condition()  # guards every host, and is held across a fork
+_gate = threading.RLock()  # a fork shuts it, or a stream of new calls would keep it waiting
 
 
 class Host:
@@ -34,7 +35,7 @@ class Host:
 
     @contextmanager
     def service(self) -> Iterator[Service]:
-        with _idle:
+        with _gate, _idle:
             if self._service is None:
                 self._service = Service(self._settings, threads=False)
                 self._shut = weakref.finalize(self, self._service.close)
@@ -57,13 +58,19 @@ class Host:
 
 def _close_all() -> None:
     """A SQLite connection that crosses a fork loses its locks, and with them maybe its writes."""
+    _gate.acquire()
     _idle.acquire()
     _idle.wait_for(lambda: not any(host._callers for host in _hosts))
     for host in list(_hosts):
         host.close()
 
 
+def _let_calls_in() -> None:
+    _idle.release()
+    _gate.release()
+
+
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
-        before=_close_all, after_in_parent=_idle.release, after_in_child=_idle.release
+        before=_close_all, after_in_parent=_let_calls_in, after_in_child=_let_calls_in
     )
