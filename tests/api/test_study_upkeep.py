@@ -94,6 +94,7 @@ def test_relabels_reach_earlier_and_later_labels_and_can_be_undone(http, study):
     assert ok(http.get(f"/v1/studies/{study}"))["distinct"] == 1
     assert ok(http.get(f"{path}/samples"))["samples"][0]["original_label"] == "Loop"
     assert "final name" in refused(relabel({"x": "y", "y": "z"}), 422)
+    assert "final name" in refused(relabel({"iterate": "z", "x": "for"}), 422)
     ok(relabel({"for": "for"}))
     assert coverage(http, path)["counts"] == {"iterate": 2, "for": 2}
 

@@ -33,16 +33,17 @@ def combined(earlier: Renames, asked: Renames) -> Renames:
     """What is in force after both. A label that is renamed to itself has its own name again."""
     steps = {}
     for old, new in asked.items():
-        if asked.get(new, new) != new:
-            raise InvalidInput(
-                f"renames {old[:64]!r} to a label that it also renames. Give each its final name",
-                "labels",
-            )
         # A name that was merged away stands for what it became, unless this brings it back.
         is_back = new in asked or earlier.get(new) in asked
         steps[old] = new if is_back else earlier.get(new, new)
     merged = {old: steps.get(new, new) for old, new in earlier.items()} | steps
     merged = {old: new for old, new in merged.items() if old != new}
+    if passed := merged.keys() & merged.values():
+        raise InvalidInput(
+            f"gives the name {min(passed)[:64]!r}, and also renames it or the label that it was "
+            "merged into. Give each its final name",
+            "labels",
+        )
     if len(merged) > MOST_RENAMES:
         raise InvalidInput(f"a study is limited to {MOST_RENAMES} renamed labels", "labels")
     return merged
