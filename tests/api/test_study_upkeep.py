@@ -97,6 +97,9 @@ def test_relabels_reach_earlier_and_later_labels_and_can_be_undone(http, study):
     assert "final name" in refused(relabel({"iterate": "z", "x": "for"}), 422)
     ok(relabel({"for": "for"}))
     assert coverage(http, path)["counts"] == {"iterate": 2, "for": 2}
+    label(http, path, [0], ["iterate"], overwrite=True)
+    ok(relabel({"Loop": "Loop"}))
+    assert coverage(http, path)["counts"] == {"iterate": 2, "for": 2}
 
 
 def test_warm_from_needs_a_study_of_the_same_size_and_counts_once(http, study):

@@ -105,7 +105,9 @@ def label_round(work: Work, round: Ledger, verdicts: Verdicts, overwrite: bool) 
     labels = {
         i: new
         for i, new in verdicts.labels.items()
-        if i not in known or known[i] != renamed(new, renames)
+        if i not in known
+        or known[i] != renamed(new, renames)
+        or (overwrite and round.originals.get(i, known[i]) != new)  # the merge may be undone
     }
     failed = [i for i in verdicts.failed if i not in round.tally.failed]
     if not known.keys().isdisjoint([*verdicts.labels, *failed]):
