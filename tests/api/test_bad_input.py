@@ -162,3 +162,9 @@ def test_huge_requests_are_refused_and_memory_stays_flat(start_server):
         refused(http.post(url, content=b'{"n": [' + b"[]," * 4_000_000 + b"[]]}"), 413)
         assert psutil.Process(server.process.pid).memory_info().rss < before + 80 * 2**20
         assert ok(http.post(url))["ids"] == [0]
+
+
+def test_a_parameter_that_is_nan_is_not_taken_for_null(http):
+    body = '{"mu": [0], "std": 1, "params": {"target": NaN}}'
+    reply = http.post("/v1/sessions", content=body, headers={"Content-Type": "application/json"})
+    assert refused(reply, 422).startswith("params.target: must be finite")

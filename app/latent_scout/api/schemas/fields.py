@@ -1,5 +1,6 @@
 """The types of fields that several routes share."""
 
+import math
 import re
 import sys
 from typing import Annotated, Any
@@ -86,6 +87,8 @@ def _method_name(name: str) -> str:
 def _parameter(value: Any) -> Any:
     if type(value) is int and abs(value) >= 2**63:
         raise ValueError("is too large")
+    if type(value) is float and not math.isfinite(value):  # it would be stored as null
+        raise ValueError("must be finite, and is NaN or infinity")
     if type(value) in (list, dict) or (type(value) is str and len(value) > labels.LONGEST_LABEL):
         raise ValueError("must be a number, or a word that the method takes")
     return value
