@@ -40,6 +40,8 @@ def _same_mean(new: Router, old: Router) -> bool:
 
 
 def _same_spread(new: Router, old: Router, by_covariance: bool) -> bool:
+    if (new.factor == old.factor).all():  # the rest takes d³, and rows may share one factor
+        return True
     scale = _spreads(old)
     if old.is_diagonal:  # rounding a logvar moves the spread in proportion to its logarithm
         logs = np.abs(np.log(scale, where=scale > 0, out=np.zeros(old.dim)))
