@@ -8,8 +8,8 @@ import psycopg
 import pytest
 
 from latent_scout.errors import ScoutError
-from latent_scout.store import open_store, reads, writes
-from latent_scout.store.schema import Event, OutputRow, ReceiptRow, SessionRow
+from latent_scout.store import open_store, reads, report_reads, writes
+from latent_scout.store.schema import Event, OutputRow, ReceiptRow, SessionRow, StudyRow
 from replicas.callers import eventually, side_by_side
 
 
@@ -55,7 +55,7 @@ def look_up(db, keys):
     reads.events(db, [(key, 0, 0, 9) for key in keys])
     reads.receipts(db, [b"%d" % keys[-1]])
     reads.label_events(db, 1, keys[-1] - 3, keys[-1])
-    reads.changed_rounds(db, 1, 9997)
+    report_reads.events_since(db, StudyRow(1, "s", 2), 9997)
     reads.outputs(db, [(key, 0, 9) for key in keys])
     reads.round_starts(db, keys[-1], 0)
     reads.session_page(db, {"study": "other"}, 10, 0)

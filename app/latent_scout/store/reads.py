@@ -99,12 +99,6 @@ def label_events(db: Database, study_key: int, start: int, stop: int) -> list[Ev
     return [Event._make(row) for row in rows]
 
 
-def changed_rounds(db: Database, study_key: int, since_clock: int) -> set[tuple[int, int]]:
-    """Each (session key, round) that changed since the study's clock read so, and a few more."""
-    sql = "SELECT session, round FROM events WHERE study = ? AND position >= ?"
-    return set(db.query(sql, (study_key, since_clock)))
-
-
 def outputs(
     db: Database, spans: Sequence[tuple[int, int, int]], text: bool = True
 ) -> dict[tuple[int, int], OutputRow]:
