@@ -58,5 +58,5 @@ def test_a_refusal_in_a_later_part_says_what_is_stored(small, study):
 
 def test_more_rows_than_a_request_may_have(sqlite_local, study):
     handle, count = sqlite_local.study(study), 33_000
-    handle.next(["a"] * count, mu=[0], std=1, method="iid")
+    handle.next(["a"], n=count, mu=[0], std=1, method="iid")
     assert handle.label(handle.pending(), ["x"] * count)[-1].labelled == count

@@ -91,6 +91,7 @@ def test_busy_threads_do_not_keep_a_fork_waiting():
             session.next()
             if child.pid:
                 return True
+        return False
 
     with latent_scout.local() as scout, ThreadPoolExecutor(8) as threads:
         session = scout.session(method="iid", **ROUTER)
