@@ -103,6 +103,17 @@ def test_busy_threads_do_not_keep_a_fork_waiting():
     child.join()
 
 
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_fork_costs_no_refit():
+    with latent_scout.local() as scout:
+        run_study(scout)
+        session = scout.session(study="s", **ROUTER)
+        draw = session.next()
+        (child := multiprocessing.get_context("fork").Process()).start()
+        child.join()
+        assert session.label(draw, ["x"]).p_new is not None  # a label waits for no fit
+
+
 UNTOUCHED = """
 import gc, logging, os, signal, sys
 import numpy, psutil, scipy.linalg, threadpoolctl

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from latent_scout.api.service import Service
+from latent_scout.learning.models import Models
 from latent_scout.settings import Settings
 from latent_scout.store import is_postgres
 
@@ -19,6 +20,7 @@ class Host:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._service: Service | None = None
+        self._models: Models | None = None  # kept over a fork, which a grader may do every batch
         self._callers = 0
         self._shut: Callable[[], object] = lambda: None
         with _idle:
@@ -39,6 +41,9 @@ class Host:
             if self._service is None:
                 self._service = Service(self._settings, threads=False)
                 self._shut = weakref.finalize(self, self._service.close)
+                if self._models:
+                    self._service.engine.models.take_over(self._models)
+                self._models = self._service.engine.models
             service, self._callers = self._service, self._callers + 1
         try:
             yield service
@@ -47,13 +52,15 @@ class Host:
                 self._callers -= 1
                 _idle.notify_all()
 
-    def close(self) -> None:
+    def close(self, keep_models: bool = False) -> None:
         """Close the store, once no call is in progress. The next call opens it again."""
         with _idle:
             _idle.wait_for(lambda: not self._callers)
             if self._service is not None:
                 self._service = None
                 self._shut()
+            if not keep_models:
+                self._models = None
 
 
 def _close_all() -> None:
@@ -62,7 +69,7 @@ def _close_all() -> None:
     _idle.acquire()
     _idle.wait_for(lambda: not any(host._callers for host in _hosts))
     for host in list(_hosts):
-        host.close()
+        host.close(keep_models=True)
 
 
 def _let_calls_in() -> None:

@@ -117,6 +117,10 @@ class Models:
             shelf = self._shelf(study, learner)
             shelf.window = shelf.window or first_window(study, warm, {})
 
+    def take_over(self, closed: "Models") -> None:
+        """Go on with the fits of another, which had the same store."""
+        self._shelves = closed._shelves
+
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
 
