@@ -18,7 +18,7 @@ PROMPTS_A_STEP, DECODES_A_STEP = 8, 4
 class Plan:
     problems: int = 64
     warm_up_problems: int = 32
-    runs: int = 10
+    runs: int = 5
     temperatures: tuple[float, ...] = (0.7, 1.0, 1.3, 1.6)
     # The decodes a problem at each stage. Only the better half of the temperatures goes on.
     stages: tuple[int, ...] = (32, 64, 256)
@@ -27,7 +27,7 @@ class Plan:
     labellers: tuple[str, ...] = ("strategy", "program")
 
 
-QUICK = Plan(12, 0, 3, (1.0,), (128,), (), ("iid",), ("strategy",))
+QUICK = Plan(12, 0, 3, (1.0,), (96,), (), ("iid",), ("strategy",))
 
 
 class Comparison:
