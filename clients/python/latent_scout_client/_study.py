@@ -74,16 +74,14 @@ class StudyPlans(StepPlans):
 
     def _relabel(self, labels: Mapping[Any, Any]) -> Plan[dict[str, str]]:
         """Rename or merge labels, later ones included. Returns all the renames in force."""
-        pairs = (
-            [label_of(pair) for pair in labels.items()] if hasattr(labels, "items") else [[None]]
-        )
+        pairs: list[Any] = [[None]]
+        if hasattr(labels, "items"):
+            pairs = [label_of(pair) for pair in labels.items()]
         if not all(isinstance(name, str | int) for pair in pairs for name in pair):
             message = 'must map single labels to new names, such as {"For Loop": "loop"}'
             raise InvalidRequestError(f"labels: {message}", field="labels")
-        renames = dict(pairs)
-        reply = yield from self._connection.call(
-            "POST", f"{self._path}/relabel", {"labels": renames}
-        )
+        body = {"labels": dict(pairs)}
+        reply = yield from self._connection.call("POST", f"{self._path}/relabel", body)
         return reply["renames"]
 
     def _export(self, path: PathLike, format: Literal["jsonl", "csv"] | None = None) -> Plan[int]:
