@@ -202,7 +202,7 @@ def test_a_request_is_all_or_nothing(http, scout, study):
     route, key = f"/v1/studies/{study}/import", {"Idempotency-Key": "k"}
     for _ in range(2):
         reply = http.post(route, json={"parts": [part("old", round=2)]}, headers=key)
-        assert reply.json() == {"added": 2, "present": 0, "overwritten": 0}
+        assert reply.json() == {"added": 2, "present": 0, "overwritten": 0, "merged": 0}
     for bad, status, field in [
         (part("old", round=2, seed=2), 409, "seed"),
         (part("old", round=2, u=[[1, 2], [3, 5]]), 409, "u"),
@@ -247,3 +247,45 @@ def test_an_upload_that_stalled_is_sent_again(exported):
     replies = iter([httpx.Response(408), httpx.Response(200, json={"added": 32, "present": 0})])
     with Client(transport=httpx.MockTransport(lambda request: next(replies))) as scout:
         assert scout.study("s").import_file(exported[0])["added"] == 32
+
+
+def labelled_rows(handle, path, labels, **more):
+    handle.label(handle.next(["p", "q"], mu=[0], std=1, method="iid"), labels, **more)
+    return lambda: handle.export(path) and list(map(json.loads, path.read_bytes().splitlines()))
+
+
+def saved(rows, path):
+    path.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+    return path
+
+
+def test_merges_come_with_any_session_and_never_change_in_silence(local, study, tmp_path):
+    source, path = local.study(study), tmp_path / "rows.jsonl"
+    export = labelled_rows(source, path, ["loop", "For Loop"])
+    source.relabel({"For Loop": "loop"})
+    last = export()[-1]
+    del last["total_rows"]
+    part = local.study(f"{study}-part")
+    assert part.import_file(saved([last], tmp_path / "part.jsonl"))["merged"] == 1
+    assert [row["label"] for row in part.best()] == ["loop"]
+
+    source.relabel({"For Loop": "recursion"})
+    with pytest.raises(ConflictError, match="merges 'For Loop' into 'loop'"):
+        source.import_file(path)
+    assert source.import_file(path, overwrite=True)["merged"] == 1
+    assert source.import_file(path) == {"added": 0, "present": 2}
+
+
+def test_an_import_can_start_a_warm_study(local, study, tmp_path):
+    labelled_rows(local.study(study), path := tmp_path / "rows.jsonl", ["a", "b"])()
+    warm = local.study(f"{study}-warm", warm_from=study)
+    warm.import_file(path)
+    assert warm.next(["p"]).ids.tolist() == [[1]]
+
+
+@pytest.mark.parametrize("edit", [{"label": "100001"}, {"output": "if x:\n    return 1"}])
+def test_a_small_edit_of_one_copy_is_noticed(local, study, tmp_path, edit):
+    path, outputs = tmp_path / "rows.jsonl", ["if x:\nreturn 1", ""]
+    first, second = labelled_rows(local.study(study), path, [100000, 1], outputs=outputs)()
+    with pytest.raises(InvalidRequestError, match="differs from its exact copy"):
+        local.study(f"{study}-copy").import_file(saved([first | edit, second], path))

@@ -40,6 +40,8 @@ def _into_study(args: argparse.Namespace) -> str:
     )
     if "overwritten" in counts:
         said += f", and {counts['overwritten']:,} of those were overwritten"
+    if "merged" in counts:
+        said += f"\nLabels that the file's merges renamed, across the study: {counts['merged']:,}"
     if "ignored_columns" in counts:
         said += f"\nThese columns were not imported: {', '.join(counts['ignored_columns'])}"
     return said

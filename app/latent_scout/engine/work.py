@@ -12,7 +12,7 @@ from latent_scout.errors import NotFound
 from latent_scout.learning.models import Fit, Models
 from latent_scout.log import replay
 from latent_scout.log.describing import summarise
-from latent_scout.log.renames import Renames, renames_of
+from latent_scout.log.renames import Renames, relabel_event, renames_of
 from latent_scout.log.replay import Kind, Place
 from latent_scout.log.round import Ledger, Round
 from latent_scout.log.session import Session
@@ -90,6 +90,13 @@ class Work:
                 with self.read() as db:
                     self._renames = renames_of(db, self.study)
         return self._renames
+
+    def rename(self, asked: Renames, renames: Renames) -> None:
+        assert self.study
+        seq = self.study.relabels + self.changes.growth["relabels"] + 1
+        self.changes.study_events.append(relabel_event(self.study.key, seq, asked, renames))
+        self.changes.growth.update(relabels=1, revision=1)
+        self._renames = renames
 
     def leave_any_group(self) -> None:
         """Call this before anything slow. In a group it raises, and the job is then run alone."""

@@ -24,9 +24,9 @@ def renames_of(db: Database, study: StudyRow | None) -> Renames:
     return orjson.loads(reads.study_event(db, study.key, study.relabels).data)["renames"]
 
 
-def relabel_event(study: StudyRow, asked: Renames, renames: Renames) -> StudyEvent:
+def relabel_event(study_key: int, seq: int, asked: Renames, renames: Renames) -> StudyEvent:
     data = orjson.dumps({"asked": asked, "renames": renames})
-    return StudyEvent(study.key, study.relabels + 1, RELABEL, data, None)
+    return StudyEvent(study_key, seq, RELABEL, data, None)
 
 
 def combined(earlier: Renames, asked: Renames) -> Renames:

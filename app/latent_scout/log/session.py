@@ -50,4 +50,5 @@ class Session:
             tally.counts,
             round.declared(config.strategies),
             model,
+            round.renames,
         )

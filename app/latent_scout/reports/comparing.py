@@ -31,6 +31,12 @@ def comparison(study: Runs, baseline: Runs, k: int | None) -> dict[str, Any]:
     notes = [no_interval] if no_interval else []
     for name, side, own_numbers in zip(SIDES, sides, numbers, strict=True):
         notes += _notes_on_runs(name, side, own_numbers)
+    first, *rest = (run.renames for side in sides for run in side.values())
+    if any(renames != first for renames in rest):
+        notes.append(
+            "These studies have not merged the same labels, which alone can make one seem to find "
+            "more. Give each the same relabel."
+        )
     notes += verdict.notes(result)
     return result | {"summary": verdict.summary(result), "no_interval": no_interval, "notes": notes}
 

@@ -6,6 +6,7 @@ while a slow reader takes the rows.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -139,6 +140,9 @@ def _row(session: SessionRow, round: Round, unused: Round | None, sample: Row) -
             **Config.from_json(session.config).describe(),
         }
         row["router"] = _router(round)
+        # So that a file with only some of the sessions still has the merges that they need.
+        used = chain(row["settings"]["strategies"] or (), *round.originals.values())
+        row["renames"] = {n: round.renames[n] for n in used if n in round.renames} or None
     if unused is not None and sample["id"] == round.next_id - 1:
         row["next_router"] = {"round": unused.number, **_router(unused)}
     return row

@@ -45,7 +45,7 @@ class Summary:
         self.labels: Codes[str] = Codes()
         self.methods: Codes[tuple[tuple[str, int], ...]] = Codes()
         self.strategies: Codes[tuple[str, ...]] = Codes()
-        self._renames = renames_of(db, study)
+        self.renames = renames_of(db, study)
         parts = self._read(db, report_reads.every_round(db, study))
         self.rounds = Rounds.merged([Rounds(np.empty(0, ROW), np.empty(0, FIND)), *parts])
         # Draws do not move the clock, so the log gives these again next time.
@@ -84,7 +84,7 @@ class Summary:
             sizes = report_reads.sample_counts(db, [p for p in page if p[0] in sessions])
             rows, finds = [], []
             for some in chunks_by_size(sizes, _SAMPLES_AT_ONCE):
-                for ledger in replay.load_whole(db, Ledger, some, self._renames).values():
+                for ledger in replay.load_whole(db, Ledger, some, self.renames).values():
                     firsts = _firsts(ledger)
                     rows.append(self._row(sessions[ledger.session_key], ledger, firsts))
                     counts = ledger.tally.counts

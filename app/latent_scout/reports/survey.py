@@ -8,6 +8,7 @@ import numpy as np
 
 from latent_scout.coverage.curves import Curves, common_k, mean_curve
 from latent_scout.coverage.spellings import similar_labels, suggested_relabel
+from latent_scout.log.renames import Renames
 from latent_scout.reports.rounds import LONGEST_CURVE, Rounds
 from latent_scout.reports.summary import Summary
 from latent_scout.reports.verdict import REPEAT_IT, WHY_LINKED
@@ -20,6 +21,7 @@ class Survey(NamedTuple):
     curves: Curves  # of the sessions that have labels
     streams: np.ndarray  # of the same
     warm_from: str | None
+    renames: Renames
     figures: dict[str, Any]
 
     @property
@@ -45,7 +47,8 @@ def survey(summary: Summary, round: int | None) -> Survey:
         **_labels(summary, labelled),
     }
     notes = _notes(figures, curves, int(chosen.rows["labelled"].max(initial=0)))
-    return Survey(curves, streams, summary.study.warm_from, figures | {"notes": notes})
+    origin = summary.study.warm_from
+    return Survey(curves, streams, origin, summary.renames, figures | {"notes": notes})
 
 
 def share(part: float, whole: float) -> float | None:

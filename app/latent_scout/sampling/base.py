@@ -37,6 +37,7 @@ class Context:
     counts: Mapping[str, int] = field(default_factory=dict)  # samples with each label
     strategies: Sequence[str] | None = None  # the labels that the user expects, if declared
     model: Any = None  # what the method's learner has fitted; None before its first fit
+    renames: Mapping[str, str] = field(default_factory=dict)  # the study's merges of labels
 
     @property
     def next_id(self) -> int:

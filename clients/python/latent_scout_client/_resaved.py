@@ -21,7 +21,8 @@ _READ_AS_MISSING = {
     "null",
 }
 _GUARD = re.compile(r"^'+|'+(?=[-=+@－＝＋＠])")  # what keeps a CSV's text from being a formula
-_SPACE = re.compile(r"[\s\x00-\x1f]+")
+_SPACE = re.compile(r"[ \t]*\r*\n|[\s\x00-\x1f]")  # any line end is one; indentation counts
+_WHOLE = re.compile(r"[-+]?\d{1,15}")  # a spreadsheet keeps so many digits
 
 
 def is_missing(cell: Any) -> bool:
@@ -51,6 +52,8 @@ def _stands_for(cell: Any, exact: Any) -> bool:
     if isinstance(exact, list):
         return literal(cell) == exact if exact else is_missing(cell)
     shown, meant = _tidied(cell), _tidied(exact)
+    if _WHOLE.fullmatch(shown) and _WHOLE.fullmatch(meant):
+        return int(shown) == int(meant)
     with suppress(ValueError):
         if math.isclose(float(shown.replace(",", ".")), float(meant), rel_tol=1e-5, abs_tol=1e-9):
             return True

@@ -29,12 +29,12 @@ def download(connection: Connection, route: str, path: PathLike, form: str) -> P
 
 
 def upload(
-    connection: Connection, route: str, path: PathLike, overwrite: bool
+    connection: Connection, route: str, path: PathLike, options: dict[str, Any]
 ) -> Plan[dict[str, Any]]:
     counts, unread = Counter(added=0, present=0), set[str]()
     bodies = import_bodies(path, unread)
     while body := (yield partial(next, bodies, None)):
-        reply = yield from connection.call("POST", route, body | {"overwrite": overwrite})
+        reply = yield from connection.call("POST", route, body | options)
         counts.update({name: count for name, count in reply.items() if count})
     if not unread:
         return dict(counts)

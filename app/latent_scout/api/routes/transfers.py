@@ -23,6 +23,7 @@ class StudyImported(Reply):
     added: int = Field(description="Samples that were new here.")
     present: int = Field(description="Samples that the study had already.")
     overwritten: int = Field(description="Those of them whose label, output or score changed.")
+    merged: int = Field(description="Labels that the export's relabels have newly renamed here.")
 
 
 @router.get(
@@ -52,14 +53,16 @@ async def import_into_study(request: Request, study: StudyPath, body: StudyImpor
 
     def step(work: Work) -> list[Outcome]:
         parts = [part.part() for part in body.parts]
-        return importing.import_parts(work, study, parts, body.renames or {}, body.overwrite)
+        options = body.renames or {}, body.overwrite, body.warm_from
+        return importing.import_parts(work, study, parts, *options)
 
     def reply(outcomes: list[Outcome]) -> Response:
         # A receipt of format 1 has only the first count.
-        counts = [o.detail if isinstance(o.detail, list) else [o.detail, 0] for o in outcomes]
-        added, overwritten = map(sum, zip(*counts, strict=True))
-        present = sum(len(part.samples) for part in body.parts) - added
-        return Json({"added": added, "present": present, "overwritten": overwritten})
+        counts = [o.detail if isinstance(o.detail, list) else [o.detail, 0, 0] for o in outcomes]
+        added, overwritten, merged = zip(*counts, strict=True)
+        present = sum(len(part.samples) for part in body.parts) - sum(added)
+        changed = {"overwritten": sum(overwritten), "merged": merged[0]}
+        return Json({"added": sum(added), "present": present} | changed)
 
     return await write(request, ids, step, reply, "bulk", study=study)
 

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field
 
 from latent_scout.api.schemas import fields
 from latent_scout.api.schemas.arrays import Matrices, Vectors
-from latent_scout.api.schemas.bodies import MOST_PROMPTS, Body, _Settings, example
+from latent_scout.api.schemas.bodies import MOST_PROMPTS, Body, WarmFrom, _Settings, example
 from latent_scout.engine.steps import importing
 from latent_scout.errors import InvalidInput
 from latent_scout.log.round import IMPORTED
@@ -79,4 +79,5 @@ class StudyImportBody(Body):
 
     parts: list[ExportedPart] = Field(min_length=1, max_length=MOST_PROMPTS, fail_fast=True)
     renames: fields.Renames | None = Field(None, description="The exported study's relabels.")
+    warm_from: WarmFrom = None
     overwrite: bool = Field(False, description="Replace labels that differ from those here.")

@@ -58,9 +58,17 @@ def possible_ids(study: str, source: str, prompt: Prompt | None) -> list[str]:
 
 
 def import_parts(
-    work: Work, study: str, parts: Sequence[Part], renames: Renames, overwrite: bool
+    work: Work,
+    study: str,
+    parts: Sequence[Part],
+    renames: Renames,
+    overwrite: bool,
+    warm_from: str | None,
 ) -> list[Outcome]:
-    """An outcome for each session, whose detail counts the samples added and overwritten."""
+    """An outcome for each session. Its detail is the samples added and overwritten, and the
+    number of labels that the whole import has merged."""
+    if warm_from and (first := parts[0].router):
+        studies.join(work, study, first[0].dim, warm_from)
     added: Counter[str] = Counter()
     overwritten: Counter[str] = Counter()
     last_round: dict[str, int] = {}
@@ -77,10 +85,23 @@ def import_parts(
         except ScoutError as error:
             place = f"at session {part.source}, round {part.round} of the export"
             raise type(error)(f"{error.message} ({place})", error.field) from None
-    if lacking := {a: b for a, b in renames.items() if overwrite or a not in work.renames}:
-        studies.relabel(work, study, lacking)
-    counts = {id: [added[id], overwritten[id]] for id in added}
+    merged = _add_renames(work, study, renames, overwrite)
+    counts = {id: [added[id], overwritten[id], merged] for id in added}
     return [Outcome(work.sessions[id].row, work.sessions[id].current, counts[id]) for id in counts]
+
+
+def _add_renames(work: Work, study: str, renames: Renames, overwrite: bool) -> int:
+    own = work.renames
+    lacking = {old: new for old, new in renames.items() if own.get(old) != own.get(new, new)}
+    if (clashes := lacking.keys() & own.keys()) and not overwrite:
+        old = min(clashes)
+        raise Conflict(
+            f"the export merges {old[:64]!r} into {lacking[old][:64]!r}, and this study into "
+            f"{own[old][:64]!r}. Send overwrite: true to take the export's",
+            "renames",
+        )
+    studies.relabel(work, study, lacking)
+    return sum(own.get(old) != work.renames.get(old) for old in lacking)
 
 
 def _round_for(work: Work, id: str, study: str, part: Part) -> Round:

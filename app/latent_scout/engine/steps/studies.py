@@ -5,7 +5,7 @@ import time
 from latent_scout.engine.work import Outcome, Work
 from latent_scout.errors import Conflict, InvalidInput
 from latent_scout.learning.window import load_window, warm_event
-from latent_scout.log.renames import Renames, combined, relabel_event
+from latent_scout.log.renames import Renames, combined, renames_of
 from latent_scout.store import reads
 from latent_scout.store.schema import StudyRow
 from latent_scout.store.writes import new_key
@@ -29,10 +29,9 @@ def join(work: Work, name: str, dim: int, warm_from: str | None = None) -> None:
 
 
 def relabel(work: Work, name: str, asked: Renames) -> list[Outcome]:
-    study, renames = _existing(work, name), combined(work.renames, asked)
-    if renames != work.renames:
-        work.changes.study_events.append(relabel_event(study, asked, renames))
-        work.changes.growth.update(relabels=1, revision=1)
+    _existing(work, name)
+    if (renames := combined(work.renames, asked)) != work.renames:
+        work.rename(asked, renames)
     return []
 
 
@@ -56,6 +55,7 @@ def _existing(work: Work, name: str) -> StudyRow:
 
 def _create(work: Work, name: str, dim: int, warm_from: str | None) -> StudyRow:
     study = StudyRow(new_key(), name, dim, created=time.time(), warm_from=warm_from)
+    renames: Renames = {}
     if warm_from == name:
         raise InvalidInput("must name another study, which exists already", "warm_from")
     if warm_from is not None:
@@ -68,7 +68,10 @@ def _create(work: Work, name: str, dim: int, warm_from: str | None) -> StudyRow:
                     "warm_from",
                 )
             evidence = load_window(db, source, source.clock).evidence()
+            renames = renames_of(db, source)
         study = study._replace(inherited=len(evidence.labels))
         work.changes.study_events.append(warm_event(study.key, evidence))
     work.changes.study, work.changes.is_study_new = study, True
+    if renames:  # the inherited labels have these names, so the study's own must too
+        work.rename(renames, renames)
     return study

@@ -49,6 +49,7 @@ def _draw_stretch(contexts: Sequence[Context], params: GuidedParams, n: int) -> 
     draws: dict[int, Draws] = {}
     alike, notes = defaultdict(list), []
     target = None if params.target is None else str(params.target)
+    target = target and contexts[0].renames.get(target, target)
     for row, context in enumerate(contexts):
         rank = context.history.dim
         if target is not None and (aimed := aim_at(target, context, _limit(rank, params), n)):

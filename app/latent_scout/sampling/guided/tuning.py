@@ -1,4 +1,4 @@
-"""Every number that shapes a draw. benchmarks/guided_parts.py turns the parts off through them.
+"""The settings of the fit and the draw. benchmarks/guided_parts.py turns parts off through them.
 
 A length is measured between places, where a router's draw lies about 1 from its mean.
 """
