@@ -75,3 +75,20 @@ def test_a_table_of_labels_keeps_each_columns_type(scout, study):
     handle.label(draw, pd.DataFrame({"first": [2**62 + 1, 5], "second": [np.nan, 5.0]}))
     found = [[s.label for s in scout.get_session(id).samples()] for id in draw.sessions]
     assert found == [[str(2**62 + 1), None], ["5", "5"]]
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"labels": np.array([["a", np.nan]])},
+        {"labels": [["a", 0.5]], "outputs": [["text", 3]]},
+        {"labels": [["a", None]], "scores": np.array([[1, np.nan]])},
+    ],
+)
+def test_what_stands_in_a_failed_samples_place_is_ignored(sqlite_local, study, given):
+    handle = sqlite_local.study(study)
+    draw = handle.next(["p"], mu=[0], std=1, n=2)
+    with pytest.raises(InvalidRequestError):
+        handle.label(draw, **given)
+    [coverage] = handle.label(draw, **given, failed=[[False, True]])
+    assert (coverage.distinct, coverage.failed) == (1, 1)

@@ -14,12 +14,8 @@ _READY = {str, int, type(None)}
 _MISSING_AS_TEXT = ("nan", "<NA>")
 
 
-def rows_of(values: Any, field: str) -> list[Any]:
-    return in_order(_without_lost_gaps(values, field), field)
-
-
 def labels_of(values: Any, field: str = "labels") -> list[Any]:
-    labels = rows_of(values, field)
+    labels = in_order(_without_lost_gaps(values, field), field)
     return labels if set(map(type, labels)) <= _READY else [label_of(v, field) for v in labels]
 
 
@@ -88,9 +84,13 @@ def _is_missing(value: Any) -> bool:
     return value is None or type(value).__name__ in ("NAType", "NaTType")  # pandas' own
 
 
-def _without_lost_gaps(values: Any, field: str) -> Any:
+def has_lost_gaps(values: Any) -> bool:
     is_text = isinstance(values, np.ndarray | np.generic) and values.dtype.kind == "U"
-    if is_text and any(np.any(values == text) for text in _MISSING_AS_TEXT):
+    return is_text and any(np.any(values == text) for text in _MISSING_AS_TEXT)
+
+
+def _without_lost_gaps(values: Any, field: str) -> Any:
+    if has_lost_gaps(values):
         raise InvalidRequestError(
             f'{field}: a NumPy string array turned a missing value (NaN) into text such as "nan". '
             "Use None for an invalid decode, or pass a list if that is really a label",
