@@ -16,7 +16,13 @@ def local(store: str | PathLike[str] | None = None) -> "Client":
     time. With none, nothing is kept once the client is closed.
     """
     # Not at the top: the server must set BLAS's threads before anything imports NumPy.
+    from latent_scout.errors import ScoutError
     from latent_scout.in_process.transport import InProcessTransport
-    from latent_scout_client import Client
+    from latent_scout_client import Client, InvalidRequestError, ServerError
 
-    return Client("http://localhost", api_key="", transport=InProcessTransport(store))
+    try:
+        transport = InProcessTransport(store)
+    except ScoutError as error:  # callers know the client's errors, and not the service's
+        kind = ServerError if error.status >= 500 else InvalidRequestError
+        raise kind(str(error), error.status, error.field) from error
+    return Client("http://localhost", api_key="", transport=transport)

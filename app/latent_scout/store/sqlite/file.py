@@ -17,6 +17,8 @@ def check_file(path: Path, must_exist: bool) -> None:
             f"This Python has SQLite {sqlite3.sqlite_version}, and a store needs 3.35 or later. "
             "Use a newer Python, such as conda's or uv's, or PostgreSQL"
         )
+    if path.is_dir():
+        raise InvalidInput(f"{path} is a folder. Name a file, such as job.db", "store")
     nearest_folder = next(folder for folder in path.parents if folder.exists())
     for part in (path, nearest_folder):
         if part.exists() and not os.access(part, os.W_OK):
