@@ -70,11 +70,11 @@ class TestOnOneStore:
 
     def test_only_a_cold_study_starts_with_small_batches(self, scout, study):
         cold, warm, many = Model(), Model(), range(32)
-        scout.study(study).explore(many, cold, **ROUTER, budget=12, batch=48)
-        assert cold.sizes[0] < 48 == max(cold.sizes)
+        scout.study(study).explore(many, cold, **ROUTER, budget=12, batch=32)
+        assert cold.sizes[0] < 32 == max(cold.sizes)
         assert cold.sizes[:-1] == sorted(cold.sizes[:-1])
-        scout.study(f"{study}-2", study).explore(many, warm, **ROUTER, budget=3, batch=48)
-        assert warm.sizes == [48, 48]
+        scout.study(f"{study}-2", study).explore(many, warm, **ROUTER, budget=3, batch=32)
+        assert warm.sizes == [32, 32, 32]
 
     def test_n_limits_a_prompts_rows_in_a_batch(self, scout, study):
         scout.study(study).explore(PROMPTS, model := Model(), **IID, budget=5, n=2)
@@ -89,6 +89,32 @@ class TestOnOneStore:
             assert coverage.p_new < 0.1 or coverage.labelled == 40
         handle.explore(range(12), again := Model(), **options)
         assert not again.batches
+
+    @pytest.mark.parametrize("method", ["iid", "qmc"])
+    def test_they_stop_under_a_method_that_does_not_learn_too(self, scout, study, method):
+        options = ROUTER | {"method": method, "seed": 0, "budget": 64, "stop_below": 0.1}
+        first, second = Model(), Model()
+        scout.study(study).explore(range(8), first, **options, batch=512)
+        scout.study(f"{study}-2").explore(range(8), second, **options, batch=512)
+        assert sum(first.sizes) < 8 * 24
+        assert first.batches == second.batches
+
+    def test_the_report_has_the_notes_of_the_draws(self, scout, study):
+        report = scout.study(study).explore(PROMPTS, Model(), **ROUTER, params={"target": "x"})
+        assert sum("too little about the target" in note for note in report["notes"]) == 1
+
+    def test_a_merge_reaches_a_warm_study_and_a_target(self, scout, study):
+        old, new = scout.study(study), scout.study(f"{study}-warm", warm_from=study)
+        old.explore(PROMPTS, Model(), **ROUTER)
+        scout.study(f"{study}-cold").explore(PROMPTS, Model(), **IID)
+        gone, kept, *_ = sorted({row["label"] for row in old.best()})
+        old.relabel({gone: kept})
+        new.explore(PROMPTS, Model(), **ROUTER, budget=8)
+        assert {row["label"] for row in new.best()} == {row["label"] for row in old.best()}
+        assert "merged" not in str(scout.compare(new, old)["notes"])
+        assert "not merged the same" in str(scout.compare(f"{study}-cold", old)["notes"])
+        draw = scout.session(**ROUTER, study=old).next(params={"target": gone})
+        assert draw.diagnostics[0]["target"] == kept
 
     @pytest.mark.parametrize(
         ("spoil", "error", "message", "lost"),

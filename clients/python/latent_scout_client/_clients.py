@@ -61,7 +61,7 @@ class ClientPlans(Generic[SessionT, StudyT]):
         cov: ArrayLike = None,
         std: ArrayLike = None,
         logvar: ArrayLike = None,
-        study: str | None = None,
+        study: Named | None = None,
         method: str | None = None,
         params: Mapping[str, Any] | None = None,
         seed: int | None = None,
@@ -70,7 +70,7 @@ class ClientPlans(Generic[SessionT, StudyT]):
     ) -> Plan[SessionT]:
         """Open a prompt's session, or rejoin it. Give `mu` and one of the other four."""
         body = Routers(1, mu=mu, L=L, cov=cov, std=std, logvar=logvar).fields()
-        body.update(prompt=prompt, study=study, method=method, params=params)
+        body.update(prompt=prompt, study=_names(study), method=method, params=params)
         body.update(seed=seed, strategies=strategies_of(strategies), warm_from=_names(warm_from))
         reply = yield from self._connection.call("POST", "/v1/sessions", body)
         return self._session_kind(self._connection, reply)
@@ -80,12 +80,12 @@ class ClientPlans(Generic[SessionT, StudyT]):
         return self._session_kind(self._connection, reply)
 
     def _sessions(
-        self, *, study: str | None = None, prompt: Prompt = None
+        self, *, study: Named | None = None, prompt: Prompt = None
     ) -> Plan[list[dict[str, Any]]]:
         """The description and coverage of every session that matches, oldest first."""
         if isinstance(prompt, list | tuple):  # chat messages, as the server spells them
             prompt = json.dumps(prompt, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
-        return (yield from self._every_page("sessions", study=study, prompt=prompt))
+        return (yield from self._every_page("sessions", study=_names(study), prompt=prompt))
 
     def _studies(self) -> Plan[list[dict[str, Any]]]:
         """The name, size and times of every study."""

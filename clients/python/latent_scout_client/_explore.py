@@ -29,35 +29,42 @@ class Exploration:
         study: StepPlans,
         generate: Generate,
         schedule: Schedule,
+        settings: dict[str, Any],
         drawing: dict[str, Any],
         show: Show,
     ) -> None:
         self._study, self._generate, self._schedule = study, generate, schedule
-        self._drawing, self._show = drawing, show
+        self._settings, self._drawing, self._show = settings, drawing, show
+        self.notes: dict[str, None] = {}  # of the draws, each once
         self._tasks: dict[str, Task] = {}  # by session
         self._experience: int | None = None
         self._totals = np.zeros(4, int)  # of `_share`
 
-    def run(self, prompts: list[Prompt], routers: Routers, settings: dict[str, Any]) -> Plan[None]:
-        if (yield from self._open(prompts, routers, settings)):
+    def run(self, prompts: list[Prompt], routers: Routers) -> Plan[None]:
+        if (yield from self._open(prompts, routers)):
             yield from self._finish_pending()
         while waiting := deque(task for task in self._tasks.values() if self._schedule.left(task)):
             while waiting:
                 yield from self._step(waiting)
             if self._schedule.stop_below:  # what was learned since may say that some stopped early
-                yield from self._open(prompts, Routers(len(prompts)), settings)
+                yield from self._open(prompts, Routers(len(prompts)))
 
-    def _open(self, prompts: list[Prompt], routers: Routers, settings: Any) -> Plan[bool]:
+    def _summaries(self, prompts: list[Prompt], routers: Routers) -> Plan[list[dict[str, Any]]]:
+        replies = yield from self._study._post_prompts("sessions", prompts, routers, self._settings)
+        return [summary for reply in replies for summary in reply]
+
+    def _open(self, prompts: list[Prompt], routers: Routers) -> Plan[bool]:
         """Whether any of them has pending samples."""
-        replies = yield from self._study._post_prompts("sessions", prompts, routers, settings)
-        found = [summary for reply in replies for summary in reply]
+        found = yield from self._summaries(prompts, routers)
         self._tasks = {}
         for prompt, own in zip(prompts, found, strict=True):
             task = Task(prompt, own["round"], own["labelled"], own["distinct"], own["p_new"])
             self._tasks.setdefault(own["session"], task)
         known = [own["experience"] for own in found if own["experience"] is not None]
-        self._experience = min(known, default=None)
         self._totals = np.sum([self._share(task) for task in self._tasks.values()], axis=0)
+        # `p_new` is learned, even where the method learns nothing.
+        otherwise = int(self._totals[0]) if self._schedule.stop_below else None
+        self._experience = min(known, default=otherwise)
         self._report_progress()
         return any(own["pending"] for own in found)
 
@@ -84,6 +91,7 @@ class Exploration:
         counts = self._schedule.rows(front, size)
         prompts = [task.prompt for task, n in zip(front, counts, strict=True) for _ in range(n)]
         draw = yield from self._study._next(prompts, **self._drawing)
+        self.notes |= dict.fromkeys(draw.notes)
         ids, z = draw.ids[:, 0], draw.z[:, 0]
         yield from self._decode(Pending(prompts, draw.sessions, draw.rounds, ids, z))
         waiting.extendleft(task for task in reversed(front) if self._schedule.left(task))
@@ -106,7 +114,12 @@ class Exploration:
             _forget(unsent, keys)
             raise
         _forget(unsent, keys)
-        for session, summary in dict(zip(rows.sessions, summaries, strict=True)).items():
+        latest = dict(zip(rows.sessions, summaries, strict=True))
+        if self._schedule.stop_below:  # a label's reply does not wait for the forecast that is due
+            prompts = [self._tasks[session].prompt for session in latest]
+            for own in (yield from self._summaries(prompts, Routers(len(prompts)))):
+                latest[own["session"]].p_new = own["p_new"]
+        for session, summary in latest.items():
             task = self._tasks[session]
             self._totals -= self._share(task)
             task.labelled, task.distinct = summary.labelled, summary.distinct

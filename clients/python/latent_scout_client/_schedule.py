@@ -14,8 +14,9 @@ from latent_scout_client._errors import InvalidRequestError
 from latent_scout_client._results import Prompt
 
 FIRST_BATCH = 16
-GROWTH = 0.25  # a batch, as a share of the labels that the study has
+GROWTH = 0.15  # a batch, as a share of the labels that the study has
 VISITS = 4
+ROWS_BETWEEN_LOOKS = 4  # at a prompt's `p_new`, unless the caller allows more
 
 
 @dataclass
@@ -32,10 +33,11 @@ class Task:
 class Schedule:
     def __init__(self, budget: int, batch: int, n: int | None, stop_below: float | None) -> None:
         self.budget, self.batch = _count(budget, "budget"), _count(batch, "batch")
-        self._most_each = self.batch if n is None else _count(n, "n")
         if stop_below is not None and not (isinstance(stop_below, Real) and 0 <= stop_below <= 1):
             raise InvalidRequestError("stop_below: must be from 0 to 1", field="stop_below")
         self.stop_below = stop_below
+        usual = ROWS_BETWEEN_LOOKS if stop_below else self.batch
+        self._most_each = usual if n is None else _count(n, "n")
 
     def left(self, task: Task) -> int:
         if task.p_new is not None and task.p_new < (self.stop_below or 0):

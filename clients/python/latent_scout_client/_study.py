@@ -59,9 +59,10 @@ class StudyPlans(StepPlans):
         settings = both | {"seed": seed, "strategies": strategies_of(strategies)}
         drawing = both | {"worker": worker, "dtype": dtype}
         with progress_bar(self.name, progress) as show:
-            exploration = Exploration(self, generate, schedule, drawing, show)
-            yield from exploration.run(given, routers, settings)
-        return (yield from self._report(round))
+            exploration = Exploration(self, generate, schedule, settings, drawing, show)
+            yield from exploration.run(given, routers)
+        report = yield from self._report(round)
+        return report | {"notes": [*report["notes"], *exploration.notes]}
 
     def _report(self, round: int | None = None) -> Plan[dict[str, Any]]:
         """Coverage across prompts, label frequencies and the diagnosis."""
@@ -98,10 +99,11 @@ class StudyPlans(StepPlans):
         """Add an export to this study, and count the samples `added` and `present` already.
 
         It can be run again after an interruption. `overwrite` replaces labels that differ. Where
-        there are any, the result also has `overwritten` and `ignored_columns`.
+        there are any, the result also has `overwritten`, `merged` and `ignored_columns`.
         """
         route = f"{self._path}/import"
-        return (yield from _transfers.upload(self._connection, route, path, overwrite))
+        options = {"overwrite": overwrite, "warm_from": self.warm_from}
+        return (yield from _transfers.upload(self._connection, route, path, options))
 
     def _delete(self) -> Plan[None]:
         """Delete the study, with its sessions and what it has learned."""
