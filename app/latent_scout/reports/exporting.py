@@ -135,13 +135,11 @@ def _row(session: SessionRow, round: Round, unused: Round | None, sample: Row) -
     if (sample["output"], sample["score"]) != (None, None):
         row["result"] = {"output": sample["output"], "score": sample["score"]}
     if sample["id"] == round.first_id:
-        row["settings"] = {
-            "prompt": session.given_prompt,
-            **Config.from_json(session.config).describe(),
-        }
+        config = Config.from_json(session.config)
+        row["settings"] = {"prompt": session.given_prompt, **config.describe()}
         row["router"] = _router(round)
         # So that a file with only some of the sessions still has the merges that they need.
-        used = chain(row["settings"]["strategies"] or (), *round.originals.values())
+        used = chain(config.strategies or (), *round.originals.values())
         row["renames"] = {n: round.renames[n] for n in used if n in round.renames} or None
     if unused is not None and sample["id"] == round.next_id - 1:
         row["next_router"] = {"round": unused.number, **_router(unused)}
