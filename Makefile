@@ -20,7 +20,9 @@ run: .venv/.has-server
 example: .venv/.has-server $(EXAMPLE)/.has-model
 	$(EXAMPLE)/bin/python examples/generation_server/run.py --latent-scout $(BIN)/latent-scout $(ARGS)
 
+# The tests start many servers, which should not each compile the code again.
 test: .venv/.has-test
+	$(BIN)/python -m compileall -q app clients
 	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
 # A quick part of the tests that uses every dependency, on the oldest versions that are declared.
