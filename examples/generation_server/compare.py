@@ -91,7 +91,8 @@ class Comparison:
         return list(solutions.values())
 
     def _ask(self, study: str, prompts: list[str], n: int, **options: Any) -> Run:
-        print(f"\r{study:40}\r", end="", file=sys.stderr, flush=True)
+        if sys.stderr.isatty():
+            print(f"\r{study:40}\r", end="", file=sys.stderr, flush=True)
         ask = {"study": f"{self._name}-{study}", "prompts": prompts, "n": n, **options}
         reply = self._server.post("/generate", json=ask)
         if reply.is_error:

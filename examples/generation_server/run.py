@@ -53,8 +53,8 @@ def main() -> None:
     )
     with serving(*scout_command) as scout, serving(*server_command, "--scout", scout) as server:
         print(f"While this runs, the solutions appear at {scout}/", flush=True)
-        print(compare(server, QUICK if args.quick else Plan()))
-    print(f"\nTo see the solutions again: {' '.join(scout_command)}")
+        tables = compare(server, QUICK if args.quick else Plan())
+    print(f"\n{tables}\n\nTo see the solutions again: {' '.join(scout_command)}")
 
 
 if __name__ == "__main__":
