@@ -21,7 +21,7 @@ class Plan:
     runs: int = 5
     temperatures: tuple[float, ...] = (0.7, 1.0, 1.3, 1.6)
     # The decodes a problem at each stage. Only the better half of the temperatures goes on.
-    stages: tuple[int, ...] = (32, 64, 256)
+    stages: tuple[int, ...] = (32, 80, 256)
     hinted_stages: tuple[int, ...] = (8, 16, 80)
     blind_methods: tuple[str, ...] = ("iid", "qmc", "kernel_reweighted")
     labellers: tuple[str, ...] = ("strategy", "program")
@@ -36,14 +36,15 @@ class Comparison:
         self._prompts = [p.signature for p in problems.load(problems.MEASURE)[: plan.problems]]
         self._others = [p.signature for p in problems.load(problems.FIT)[: plan.warm_up_problems]]
 
-    def measure(self) -> tuple[dict[str, list[Run]], dict[float, Run]]:
-        """Each sampler's runs, and the samples at each temperature."""
+    def measure(self) -> tuple[dict[str, list[Run]], dict[float, Run], Run | None]:
+        """Each sampler's runs; the samples at each temperature; and those of named approaches."""
         plan, seeds = self._plan, range(self._plan.runs)
-        pools, best = self._race(plan.stages, hints=False)
-        samplers = {f"temperature {best}": table.split(pools[best])}
+        pools, named = self._race(plan.stages, hints=False)[0], None
+        samplers = {f"temperature {t}": table.split(pool) for t, pool in pools.items()}
+        samplers = {name: runs for name, runs in samplers.items() if len(runs) >= plan.runs}
         if plan.hinted_stages:
             hinted, best = self._race(plan.hinted_stages, hints=True)
-            samplers[f"temperature {best}, named approach"] = table.split(hinted[best])
+            samplers[f"temperature {best}, named approach"] = table.split(named := hinted[best])
         for method in plan.blind_methods:
             samplers[f"latent, {method}"] = [
                 self._ask(f"{method}-{seed}", self._prompts, BUDGET, method=method, seed=seed)
@@ -54,7 +55,7 @@ class Comparison:
             samplers[f"{name}, cold"] = [self._cold(labeller, seed) for seed in seeds]
             if self._others:
                 samplers[f"{name}, warm"] = [self._warm(labeller, seed) for seed in seeds]
-        return samplers, pools
+        return samplers, pools, named
 
     def _race(self, stages: tuple[int, ...], hints: bool) -> tuple[dict[float, Run], float]:
         """The samples at each temperature, and the temperature that finds most strategies."""

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any
 
 import numpy as np
+from problems import HINTS
 from scipy import stats
 
 BUDGET, KS = 16, (4, 8, 16)
@@ -34,6 +35,13 @@ def expected(pool: Run, measure: str) -> np.ndarray:
         for count in Counter(_labels(row, measure)).values():
             curve += 1 - np.cumprod(np.maximum(left - count, 0) / left)
     return curves
+
+
+def in_turn(pool: Run, measure: str) -> np.ndarray:
+    """The same where approaches are named in turn, which a random subset would upset."""
+    size = len(pool[0])
+    runs = [[row[first:] + row[:first] for row in pool] for first in range(0, size, len(HINTS))]
+    return np.transpose([found(runs, measure, k + 1).mean(0) for k in range(size)])
 
 
 def split(pool: Run) -> list[Run]:
@@ -71,25 +79,29 @@ def _mean_cell(counts: np.ndarray) -> str:
 
 def _columns(title: str, headings: list[str], rows: dict[str, list[str]]) -> str:
     lines = [(title, headings), *rows.items()]
+    widths = [max(map(len, column)) + 3 for column in zip(headings, *rows.values(), strict=True)]
     return "\n".join(
-        f"{name:42}{''.join(f'{c:15}' for c in cells)}".rstrip() for name, cells in lines
+        f"{name:36}{''.join(map(str.ljust, cells, widths))}".rstrip() for name, cells in lines
     )
 
 
-def render(samplers: dict[str, list[Run]], pools: dict[float, Run]) -> str:
-    """`pools` are the samples at each temperature, against which savings are measured."""
+def render(samplers: dict[str, list[Run]], pools: dict[float, Run], named: Run | None) -> str:
+    """Savings are measured against the samples at each temperature, and of named approaches."""
     tables = []
     for measure, title in MEASURES.items():
-        curves = [expected(pool, measure) for pool in pools.values()]
         headings = [f"k={k}" for k in KS]
         rows = {
             name: [_mean_cell(found(runs, measure, k)) for k in KS]
             for name, runs in samplers.items()
         }
         if measure != "solved":
-            headings.append(f"Saving at k={BUDGET}")
+            rivals = {f"Saving at k={BUDGET}": [expected(pool, measure) for pool in pools.values()]}
+            if named:
+                rivals["Over named approach"] = [in_turn(named, measure)]
+            headings += rivals
             for name, runs in samplers.items():
-                rows[name].append(_saving_cell(found(runs, measure, BUDGET), curves))
+                counts = found(runs, measure, BUDGET)
+                rows[name] += [_saving_cell(counts, curves) for curves in rivals.values()]
         tables.append(_columns(title, headings, rows))
     costs = {name: _cost_cells(runs) for name, runs in samplers.items()}
     tables.append(_columns("Cost", ["Runs", "Correct", "Tokens a decode"], costs))
@@ -105,5 +117,7 @@ def _cost_cells(runs: list[Run]) -> list[str]:
 def _temperature_table(pools: dict[float, Run]) -> str:
     ks = [BUDGET << power for power in range(5)]
     curves = {f"temperature {t}": expected(pool, "strategy").mean(0) for t, pool in pools.items()}
-    rows = {name: [f"{c[k - 1]:.2f}" for k in ks if k <= len(c)] for name, c in curves.items()}
+    rows = {
+        name: [f"{c[k - 1]:.2f}" if k <= len(c) else "" for k in ks] for name, c in curves.items()
+    }
     return _columns("Strategies at each temperature", [f"k={k}" for k in ks], rows)

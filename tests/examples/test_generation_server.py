@@ -143,7 +143,7 @@ def test_the_comparison_has_a_row_for_each_sampler(example, generation, monkeypa
     strategies = compare.compare(str(generation.base_url), plan).split("\n\n")[0]
     rows = {name: cells for name, *cells in map(re.compile("  +").split, strategies.splitlines())}
     assert rows["temperature 0.5"][2] == "1.00 ± 0.00"
-    assert rows["latent, qmc"][2:] == ["3.00 ± 0.00", ">2× (>2 to >2)"]
+    assert rows["latent, qmc"][2:] == ["3.00 ± 0.00", ">2× (>2 to >2)", ">1× (>1 to >1)"]
     assert {"temperature 0.5, named approach", "latent, guided by strategy, warm"} < set(rows)
 
 
@@ -152,6 +152,11 @@ def test_the_expected_count_is_the_mean_over_all_subsets(example):
     [curve] = example("table").expected([[{"strategy": label} for label in labels]], "strategy")
     means = [np.mean([len(set(c) - {None}) for c in combinations(labels, k)]) for k in range(1, 10)]
     assert curve == pytest.approx(means)
+
+
+def test_named_approaches_keep_their_turns(example):
+    row = [{"strategy": label} for label in "abcdefgh" * 2]
+    assert example("table").in_turn([row], "strategy").tolist() == [[*range(1, 9), *[8] * 8]]
 
 
 def test_the_saving_is_against_the_best_curve_and_never_extrapolated(example):
