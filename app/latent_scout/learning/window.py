@@ -52,9 +52,12 @@ class Window:
         return Evidence(z, u, labels, rounds, sum(key == _INHERITED for key, _ in places))
 
 
-def load_window(db: Database, study: StudyRow, stop: int, earlier: Window | None = None) -> Window:
+def load_window(
+    db: Database, study: StudyRow, stop: int, earlier: Window | None = None, most: int | None = None
+) -> Window:
     """The same window with `earlier` as without it; with it, only what is new is read."""
     renames, size = renames_of(db, study), window_size(study.dim)
+    size = min(size, most or size)
     if earlier is None or earlier.revision != study.revision or earlier.stop > stop:
         warm = reads.study_event(db, study.key, 0) if study.inherited else None
         earlier = first_window(study, warm, renames)

@@ -86,6 +86,7 @@ class Learner:
     ] = lambda model, labels, counts, strategies: None
     # How `p_new` has done: bins with `predicted`, `observed` and `count`.
     calibration: Callable[[Any], list[dict[str, float]]] = lambda model: []
+    most_labels: int | None = None  # the latest ones that a fit uses; no more are read for it
 
 
 @dataclass(frozen=True)

@@ -89,5 +89,5 @@ GUIDED = Method(
     work=lambda params, dim, length: (
         500_000 + dim * (12 * RANDOM_WORK + 8 * min(length, tuning.MEMORY))
     ),
-    learner=Learner(fit, refit_counts, p_new, calibration),
+    learner=Learner(fit, refit_counts, p_new, calibration, tuning.ROWS),
 )
