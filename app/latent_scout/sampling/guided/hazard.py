@@ -20,6 +20,7 @@ _DOUBT, _TURN_DOUBT = 1.0, 0.3  # prior standard deviations of the weights
 
 @dataclass(frozen=True)
 class Hazard:
+    rows: int  # that it was fitted on
     rates: dict[str, float]  # how often a draw finds each label, in rounds that still lack it
     total_rate: float
     weights: tuple[float, ...]
@@ -32,7 +33,8 @@ class Hazard:
         lacking = max(self.total_rate - sum([rates.get(label, 0.0) for label in found]), 0.0)
         features = _features(math, labelled, sum(tallies), len(counts), tallies.count(1), lacking)
         logit = sum([w * x for w, x in zip(self.weights, features, strict=True)])
-        return 0.5 + 0.5 * math.tanh((logit + self.by_turn[labelled % tuning.STRETCH]) / 2)
+        logit += self.by_turn[labelled % tuning.STRETCH]
+        return _hedged(0.5 + 0.5 * math.tanh(logit / 2), self.rows)
 
 
 def fit_hazard(table: Table) -> Hazard | None:
@@ -67,12 +69,18 @@ def fit_hazard(table: Table) -> Hazard | None:
     rates = (even_finds + odd_finds) / (even_tries + odd_tries + 2)
     fitted = weights(slice(None)).tolist()
     return Hazard(
+        len(table),
         dict(zip(table.names, rates.tolist(), strict=True)),
         float(rates.sum()),
         tuple(fitted[: known.shape[1]]),
         tuple(fitted[known.shape[1] : -1]),
-        _bins(expit(held_out), new),
+        _bins(_hedged(expit(held_out), len(table)), new),
     )
+
+
+def _hedged(chance: Any, rows: int) -> Any:
+    """A young study's weights are unsure, and its lowest forecasts would come out too low."""
+    return (rows * chance + tuning.STRETCH) / (rows + 2 * tuning.STRETCH)
 
 
 def _features(maths: Any, labelled: Any, *tallies: Any) -> tuple[Any, ...]:
