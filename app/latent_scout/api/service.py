@@ -3,9 +3,9 @@
 import asyncio
 import contextvars
 import threading
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from latent_scout.api.gathering import Gatherer
 from latent_scout.engine.core import Engine
@@ -31,16 +31,19 @@ class Service:
         self._lanes = {
             lane: ThreadPoolExecutor(count, lane) for lane, count in _THREADS.items() if threads
         }
-        self._gatherer = Gatherer(
-            lambda jobs: self.call("group", lambda: self.engine.run_together(jobs)),
-            lambda job: self.run(job, "quick"),
-        )
+        self._gatherer = Gatherer(self._run_group, lambda job: self.run(job, "quick"))
+        self._on_threads = 0
 
     async def call(self, lane: Lane, function: Callable[[], T]) -> T:
         if not self._lanes:
             return function()
         run = contextvars.copy_context().run  # so that its log lines name the request
-        return await asyncio.get_running_loop().run_in_executor(self._lanes[lane], run, function)
+        self._on_threads += 1
+        try:
+            loop = asyncio.get_running_loop()
+            return await loop.run_in_executor(self._lanes[lane], run, function)
+        finally:
+            self._on_threads -= 1
 
     async def run(self, job: Job[T], lane: Lane) -> T:
         if lane == "group" and self._lanes:
@@ -68,6 +71,12 @@ class Service:
         for threads in self._lanes.values():
             threads.shutdown(cancel_futures=True)
         self.engine.close()
+
+    async def _run_group(self, jobs: Sequence[Job]) -> dict[Job, Any]:
+        """A lone caller keeps nobody waiting, and is spared the trip to a thread and back."""
+        if len(jobs) == 1 and not self._on_threads and self.store.is_free():
+            return self.engine.run_together(jobs)
+        return await self.call("group", lambda: self.engine.run_together(jobs))
 
     def _in_snapshot(self, look: Callable[[Database], T]) -> T:
         with self.store.snapshot() as db:

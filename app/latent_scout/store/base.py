@@ -102,6 +102,10 @@ class Store(ABC):
         Unless it is `patient`, it raises `Held` soon when some rows that it needs are locked.
         """
 
+    def is_free(self) -> bool:
+        """Whether a write that began now would wait for nothing but a local disk."""
+        return False
+
     @abstractmethod
     def check_ready(self) -> None:
         """Raise `Unavailable`, with the cause, unless it answers and its disk has room."""

@@ -71,7 +71,7 @@ class Writer(Connection):
     def run_in_turn(self, sql: str) -> None:
         """Run a statement that needs the file's write lock, outside a transaction."""
         with self._turnstile:
-            if not keep_trying(lambda: self._run_unless_busy(sql), _BUSY_SECONDS):
+            if not keep_trying(lambda: self.run_unless_busy(sql), _BUSY_SECONDS):
                 raise Unavailable(
                     "Another process keeps the store locked. The request can be retried"
                 )
@@ -80,7 +80,7 @@ class Writer(Connection):
         super().close()
         self._turnstile.close()
 
-    def _run_unless_busy(self, sql: str) -> bool:
+    def run_unless_busy(self, sql: str) -> bool:
         try:
             self.raw.executescript(sql)
         except sqlite3.OperationalError as error:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from latent_scout.errors import Unavailable
-from latent_scout.store.base import Stale
+from latent_scout.store.base import Held, Stale
 from latent_scout.store.sqlite.connection import Connection, Writer
 
 C = TypeVar("C", bound=Connection)
@@ -36,7 +36,9 @@ class Pool:
             self._reading.release()
 
     @contextmanager
-    def writer(self) -> Iterator[Writer]:
+    def writer(self, wait: bool = True) -> Iterator[Writer]:
+        if not wait and (self._writing.locked() or not self._writers):
+            raise Held
         with self._writing:
             yield from _lend(self._writers, lambda: Writer(self._path, self._claim))
 

@@ -64,6 +64,11 @@ class SqliteStore(Store):
                 self._timer = threading.Timer(_CHECKPOINT_DELAY, self._try_checkpoint)
                 self._timer.start()
 
+    def is_free(self) -> bool:
+        with suppress(Unavailable), self._pool.writer(wait=False) as db:
+            return db.run_unless_busy("BEGIN IMMEDIATE; ROLLBACK")
+        return False
+
     def check_ready(self) -> None:
         with self.read() as db:
             db.query("SELECT version FROM store_format")
