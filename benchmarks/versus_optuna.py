@@ -25,6 +25,7 @@ from latent_scout_client import Client
 
 DIM, PROMPTS, N, TURNS = 64, 1024, 16, 5
 SINGLES = 256  # in a new study or session each turn: Optuna slows down as a study grows
+FIT_SECONDS = 1  # more than the last fit takes
 SPAWN = multiprocessing.get_context("spawn")
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
@@ -99,10 +100,16 @@ def main():
             prompts = names(next(firsts), PROMPTS)
             return PROMPTS * N / step(scout.study(method), generator, prompts, N, method=method)
 
+        def steady_rate(*case):
+            """A step leaves a fit running, which must count against its own method's next step."""
+            _, second = bulk_rate(*case), bulk_rate(*case)
+            time.sleep(FIT_SECONDS)
+            return second
+
         def turn():
             singles = optuna_rate(storage, generator), single_rate(scout, generator)
-            in_process = single_rate(local, generator), bulk_rate("iid", local)
-            return [*singles, *map(bulk_rate, methods), *in_process]
+            in_process = single_rate(local, generator), steady_rate("iid", local)
+            return [*singles, *map(steady_rate, methods), *in_process]
 
         turn()  # which also warms the guided study
         rates = np.median([turn() for _ in range(TURNS)], axis=0)
