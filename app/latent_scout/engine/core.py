@@ -56,7 +56,7 @@ class Engine:
             by_study: dict[str | None, list[Job]] = defaultdict(list)
             for job, session in self._cache.at_hand(free):
                 by_study[session.row.study].append(job)
-            parts = self.store.read, self._cache, self.models, self.settings
+            parts = self.store.glance, self._cache, self.models, self.settings
             works = {Work(own, *parts, share=None): own for own in by_study.values()}
             replies = {work: _take_steps(work, own) for work, own in works.items()}
             sound = [work for work in works if replies[work] is not None]

@@ -91,6 +91,10 @@ class Store(ABC):
     def read(self) -> AbstractContextManager[Database]:
         """A connection on which each statement sees what is committed by then."""
 
+    def glance(self) -> AbstractContextManager[Database]:
+        """As `read`, for a few small queries. Writers may wait for it."""
+        return self.read()
+
     @abstractmethod
     def snapshot(self) -> AbstractContextManager[Database]:
         """A connection that sees one moment throughout, and blocks no writer."""

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from latent_scout.errors import Unavailable
-from latent_scout.store.base import Held, Stale
+from latent_scout.store.base import Stale
 from latent_scout.store.sqlite.connection import Connection, Writer
 
 C = TypeVar("C", bound=Connection)
@@ -35,10 +35,12 @@ class Pool:
         finally:
             self._reading.release()
 
+    @property
+    def has_idle_writer(self) -> bool:
+        return bool(self._writers)
+
     @contextmanager
-    def writer(self, wait: bool = True) -> Iterator[Writer]:
-        if not wait and (self._writing.locked() or not self._writers):
-            raise Held
+    def writer(self) -> Iterator[Writer]:
         with self._writing:
             yield from _lend(self._writers, lambda: Writer(self._path, self._claim))
 

@@ -36,6 +36,10 @@ class SqliteStore(Store):
     def read(self) -> AbstractContextManager[Connection]:
         return self._pool.reader()
 
+    def glance(self) -> AbstractContextManager[Connection]:
+        """Every commit empties the readers' page caches, but not the writer's."""
+        return self._pool.writer() if self._pool.has_idle_writer else self.read()
+
     @contextmanager
     def snapshot(self) -> Iterator[Database]:
         with self.read() as db:
@@ -65,8 +69,9 @@ class SqliteStore(Store):
                 self._timer.start()
 
     def is_free(self) -> bool:
-        with suppress(Unavailable), self._pool.writer(wait=False) as db:
-            return db.run_unless_busy("BEGIN IMMEDIATE; ROLLBACK")
+        if self._pool.has_idle_writer:
+            with suppress(Unavailable), self._pool.writer() as db:
+                return db.run_unless_busy("BEGIN IMMEDIATE; ROLLBACK")
         return False
 
     def check_ready(self) -> None:
