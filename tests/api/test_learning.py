@@ -1,5 +1,6 @@
 """What a study learns, seen through the service."""
 
+from contextlib import closing
 from unittest.mock import Mock
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 import latent_scout
 from latent_scout.learning import models
 from latent_scout.learning.window import first_window, load_window, window_size
+from latent_scout.sampling.guided import FORECASTER, GUIDED
 from latent_scout.store import open_store, reads
 from latent_scout_client import Client
 
@@ -153,3 +155,16 @@ def test_a_warm_start_is_read_once_for_all_prompts(monkeypatch):
         warm = scout.study("warm", warm_from="old")
         warm.explore(range(5), lambda _, z: map(strategy_of, z), mu=np.zeros(DIM), std=1, budget=1)
     assert spy.call_count == 1
+
+
+def test_a_forecast_is_the_same_without_latents_and_reads_none(tmp_path):
+    with latent_scout.local(path := tmp_path / "scout.db") as scout:
+        study = scout.study("s")
+        study.explore(range(8), lambda _, z: z.argmax(1), mu=np.zeros(6), std=1, method="iid")
+    with closing(open_store(str(path))) as store, store.snapshot() as db:
+        row = reads.study(db, "s")
+        whole, bare = (
+            load_window(db, row, row.clock, learner=each).evidence() for each in (None, FORECASTER)
+        )
+    assert (whole.z.shape, bare.z.shape) == ((128, 6), (128, 0))
+    assert FORECASTER.fit(bare).hazard == GUIDED.learner.fit(whole).hazard

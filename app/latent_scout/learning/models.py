@@ -141,8 +141,8 @@ class Models:
     def _fit(self, shelf: _Shelf, study: StudyRow, k: int, rest: float) -> Fit:
         started = time.monotonic()
         with self._store.snapshot() as db:
-            stop, most = shelf.counts[k], shelf.learner.most_labels
-            window = shelf.window = load_window(db, study, stop, shelf.window, most)
+            window = load_window(db, study, shelf.counts[k], shelf.window, shelf.learner)
+        shelf.window = window
         evidence = window.evidence()
         try:
             model = shelf.learner.fit(evidence) if evidence.labels else None

@@ -1,6 +1,7 @@
 """A study's most recent labelled samples: all that its models are fitted on."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,8 @@ from latent_scout.coverage.tally import Labels
 from latent_scout.log import events, replay
 from latent_scout.log.renames import Renames, renamed, renames_of
 from latent_scout.log.replay import Place
-from latent_scout.sampling.base import Evidence
+from latent_scout.log.round import Ledger, Round
+from latent_scout.sampling.base import Evidence, Learner
 from latent_scout.store import reads
 from latent_scout.store.base import Database
 from latent_scout.store.schema import WARM, StudyEvent, StudyRow
@@ -53,11 +55,16 @@ class Window:
 
 
 def load_window(
-    db: Database, study: StudyRow, stop: int, earlier: Window | None = None, most: int | None = None
+    db: Database,
+    study: StudyRow,
+    stop: int,
+    earlier: Window | None = None,
+    learner: Learner | None = None,
 ) -> Window:
     """The same window with `earlier` as without it; with it, only what is new is read."""
     renames, size = renames_of(db, study), window_size(study.dim)
-    size = min(size, most or size)
+    size = min(size, (learner and learner.most_labels) or size)
+    dim = study.dim if learner is None or learner.reads_latents else 0
     if earlier is None or earlier.revision != study.revision or earlier.stop > stop:
         warm = reads.study_event(db, study.key, 0) if study.inherited else None
         earlier = first_window(study, warm, renames)
@@ -66,17 +73,18 @@ def load_window(
     old = old[max(len(old) + len(new) - size, 0) :]
     samples = [earlier.samples[row] for row in old] + list(new)
     labels = [earlier.labels[row] for row in old] + [None] * len(new)
-    latents = np.empty((2, len(samples), study.dim), np.float32)
-    latents[:, : len(old)] = earlier.latents[:, old]
+    latents = np.empty((2, len(samples), dim), np.float32)
+    latents[:, : len(old)] = earlier.latents[:, old, :dim]
 
     rows_of: dict[Place, list[int]] = defaultdict(list)
     for row, (place, _) in enumerate(samples):
         if place in changed:
             rows_of[place].append(row)
-    for place, round in replay.each_whole(db, list(rows_of), renames, clock=stop):
+    for place, round in _rounds(db, list(rows_of), renames, stop, with_latents=dim > 0):
         rows = rows_of[place]
-        u = round.history.u[[samples[row][1] - round.first_id for row in rows]]
-        latents[0, rows], latents[1, rows] = round.router.to_z(u), round.router.pad(u)
+        if isinstance(round, Round):
+            u = round.history.u[[samples[row][1] - round.first_id for row in rows]]
+            latents[0, rows], latents[1, rows] = round.router.to_z(u), round.router.pad(u)
         for row in rows:
             labels[row] = round.tally.labels.get(samples[row][1])
     return Window(study.revision, stop, resume, samples, labels, latents)
@@ -98,6 +106,14 @@ def first_window(study: StudyRow, warm: StudyEvent | None, renames: Renames) -> 
     labels: list[Labels | None] = [renamed(tuple(label), renames) for label in data["labels"]]
     latents = np.frombuffer(warm.floats or b"", "<f4").reshape(2, -1, study.dim)
     return Window(study.revision, 0, 0, samples, labels, latents)
+
+
+def _rounds(
+    db: Database, places: list[Place], renames: Renames, clock: int, with_latents: bool
+) -> Iterable[tuple[Place, Ledger]]:
+    if with_latents:
+        return replay.each_whole(db, places, renames, clock)
+    return replay.load_whole(db, Ledger, places, renames, clock).items()
 
 
 def _since(

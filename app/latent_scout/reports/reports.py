@@ -15,7 +15,7 @@ from latent_scout.reports.summary import Summary
 from latent_scout.reports.survey import survey
 from latent_scout.reports.table import View, session_table
 from latent_scout.reports.trend import trend
-from latent_scout.sampling.guided import GUIDED, diagnose, label_directions
+from latent_scout.sampling.guided import FORECASTER, diagnose, label_directions
 from latent_scout.store import reads
 from latent_scout.store.base import Database
 from latent_scout.store.schema import StudyRow
@@ -106,9 +106,8 @@ class Reports:
         return self._insight(db, reads.existing_study(db, name, "study")).directions
 
     def _calibration(self, study: StudyRow) -> list[dict[str, float]]:
-        assert GUIDED.learner
-        model = self._models.due(study, GUIDED.learner).result().model
-        return [] if model is None else GUIDED.learner.calibration(model)
+        model = self._models.due(study, FORECASTER).result().model
+        return [] if model is None else FORECASTER.calibration(model)
 
     def _survey(self, db: Database, study: StudyRow, round: int | None) -> _Kept:
         key, version = ("survey", study.key, round), (study.key, study.changes)

@@ -87,6 +87,7 @@ class Learner:
     # How `p_new` has done: bins with `predicted`, `observed` and `count`.
     calibration: Callable[[Any], list[dict[str, float]]] = lambda model: []
     most_labels: int | None = None  # the latest ones that a fit uses; no more are read for it
+    reads_latents: bool = True  # if not, the evidence's z and u have no columns
 
 
 @dataclass(frozen=True)

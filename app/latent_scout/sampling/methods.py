@@ -5,12 +5,13 @@ from importlib.metadata import entry_points
 
 from latent_scout.sampling.base import Method
 from latent_scout.sampling.elliptical import ELLIPTICAL, ELLIPTICAL_ANGULAR
-from latent_scout.sampling.guided import GUIDED
+from latent_scout.sampling.guided import FORECASTER, GUIDED
 from latent_scout.sampling.iid import IID
 from latent_scout.sampling.kernel import KERNEL_REWEIGHTED, KERNEL_SIR
 from latent_scout.sampling.qmc import QMC
 
 DEFAULT_METHOD = GUIDED.name
+DEFAULT_LEARNER = FORECASTER  # it gives `p_new` for a method that has no learner
 BUILT_IN = (GUIDED, IID, QMC, ELLIPTICAL, ELLIPTICAL_ANGULAR, KERNEL_REWEIGHTED, KERNEL_SIR)
 METHODS = {method.name: method for method in BUILT_IN}
 _failures: dict[str, str] = {}

@@ -15,7 +15,7 @@ from latent_scout.log.renames import renamed
 from latent_scout.log.round import Ledger
 from latent_scout.log.session import Session
 from latent_scout.sampling.base import Learner
-from latent_scout.sampling.methods import DEFAULT_METHOD, METHODS
+from latent_scout.sampling.methods import DEFAULT_LEARNER, METHODS
 from latent_scout.store import reads
 from latent_scout.store.schema import OutputRow
 
@@ -56,8 +56,7 @@ def with_p_new(work: Work, session: Session, round: Ledger, wait: bool = False) 
     """A label never waits for a fit: it takes whichever model is at hand."""
     config = session.config
     own = METHODS[config.method].learner if config.method in METHODS else None
-    learner = own or METHODS[DEFAULT_METHOD].learner
-    assert learner is not None
+    learner = own or DEFAULT_LEARNER
     work.learners[learner] = bool(own) or work.learners.get(learner, False)
     fit = work.fit(learner) if wait else work.fit_at_hand(learner)
     return Outcome(session.row, round, _p_new(learner, fit, round, config.strategies))

@@ -2,6 +2,7 @@
 
 from latent_scout.sampling.guided.diagnosis import diagnose, label_directions
 from latent_scout.sampling.guided.model import (
+    FORECASTER,
     Model,
     calibration,
     fit,
@@ -11,6 +12,7 @@ from latent_scout.sampling.guided.model import (
 from latent_scout.sampling.guided.sampler import GUIDED
 
 __all__ = [
+    "FORECASTER",
     "GUIDED",
     "Model",
     "calibration",

@@ -1,11 +1,11 @@
 """What a study has learned, and when it learns it again."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from latent_scout.sampling.base import Evidence, Labels
+from latent_scout.sampling.base import Evidence, Labels, Learner
 from latent_scout.sampling.guided import tuning
 from latent_scout.sampling.guided.atlas import Atlas, fit_atlas
 from latent_scout.sampling.guided.hazard import Hazard, fit_hazard
@@ -44,11 +44,16 @@ def refit_counts(inherited: int = 0) -> Iterator[int]:
         count += 4 * min(max((count + min(inherited, tuning.HALF_LIFE)) // 64, 1), tuning.ROWS // 8)
 
 
+def fit_forecast(evidence: Evidence) -> Model:
+    """Only what `p_new` needs."""
+    evidence = latest(evidence)
+    return Model(fit_hazard(Table.of(evidence.labels, Rounds(evidence.rounds))))
+
+
 def fit(evidence: Evidence) -> Model:
     if len(evidence.labels) < tuning.STRETCH:
         return Model()
-    evidence = latest(evidence)
-    hazard = fit_hazard(Table.of(evidence.labels, Rounds(evidence.rounds)))
+    hazard, evidence = fit_forecast(evidence).hazard, latest(evidence)
     samples = Samples.of(evidence)
     subspace = samples.subspace()
     if start := last_change(samples, subspace.axes, evidence.inherited):
@@ -84,3 +89,8 @@ def calibration(model: Model | None) -> list[dict[str, float]]:
     """How `p_new` did on rounds that it was not fitted on."""
     bins = model.hazard.bins if model and model.hazard else ()
     return [{"predicted": p, "observed": o, "count": n} for p, o, n in bins]
+
+
+LEARNER = Learner(fit, refit_counts, p_new, calibration, tuning.ROWS)
+# For the methods that learn nothing themselves.
+FORECASTER = replace(LEARNER, fit=fit_forecast, reads_latents=False)

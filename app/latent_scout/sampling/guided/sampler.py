@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaincinv
 
-from latent_scout.sampling.base import RANDOM_WORK, Context, Draws, Learner, Method, parameter
+from latent_scout.sampling.base import RANDOM_WORK, Context, Draws, Method, parameter
 from latent_scout.sampling.guided import tuning
 from latent_scout.sampling.guided.aim import aim
-from latent_scout.sampling.guided.model import calibration, fit, p_new, refit_counts
+from latent_scout.sampling.guided.model import LEARNER
 from latent_scout.sampling.guided.outlook import Outlook, in_view
 from latent_scout.sampling.guided.spread import spread
 from latent_scout.sampling.guided.target import aim_at, too_little
@@ -89,5 +89,5 @@ GUIDED = Method(
     work=lambda params, dim, length: (
         500_000 + dim * (12 * RANDOM_WORK + 8 * min(length, tuning.MEMORY))
     ),
-    learner=Learner(fit, refit_counts, p_new, calibration, tuning.ROWS),
+    learner=LEARNER,
 )
