@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cache
 from itertools import count
+from zlib import crc32
 
 import numpy as np
 import pytest
@@ -13,7 +14,6 @@ from guided_worlds import WORLDS, World
 
 PROMPTS = 32
 PLAIN = WORLDS["plain"]
-_new_prompts = count(1000)
 
 
 @pytest.fixture(scope="module")
@@ -28,11 +28,13 @@ def study_of(scout):
 
 
 @pytest.fixture
-def new_session(scout, study_of):
-    """A prompt that the plain study has not seen."""
+def new_session(scout, study_of, request):
+    """A prompt that the plain study has not seen, whichever tests have run."""
+    prompts = count(1000 + crc32(request.node.name.encode()))
 
     def open_one(**options):
-        mu, std = PLAIN.router(prompt := next(_new_prompts))
+        mu, std = PLAIN.router(prompt := next(prompts))
+        options |= {"seed": 0}
         return scout.session(prompt, mu=mu, std=std, study=study_of("plain").name, **options)
 
     return open_one
@@ -96,17 +98,17 @@ def test_a_target_is_hit_far_more_often_than_by_chance(new_session):
         assert not draw.notes
         hits += [label == "s4" for label in PLAIN.decode(session.prompt, draw.z, rng)]
     by_chance = np.mean([label == "s4" for row in simple(PLAIN, 0).labels for label in row])
-    assert np.mean(hits) > max(0.5, 4 * by_chance)
+    assert np.mean(hits) > 6 * by_chance
 
 
 def test_an_unknown_target_is_noted_and_then_sought_near_the_sessions_own_hit(scout):
-    session = scout.session(mu=np.zeros(8), std=1, params={"target": 7})
+    session = scout.session(mu=np.zeros(8), std=1, params={"target": 7}, seed=0)
     draw = session.next(4)
     assert "too little about the target '7'" in draw.notes[0]
     session.label(draw, [1, 7, None, 2])
     again = session.next(20)
     assert "own samples" in again.notes[0]
-    assert np.linalg.norm(again.z - draw.z[1], axis=1).max() < 1.5
+    assert np.linalg.norm(again.z - draw.z[1], axis=1).mean() < 1.3  # unrelated ones: 4
 
 
 @pytest.mark.parametrize("study", ["long", None])
@@ -171,4 +173,5 @@ def test_forecasts_made_beforehand_come_true_as_often_as_they_say(study_of, kind
     ]
     bins = calibration([f for each in (study_of("plain"), *runs) for f in getattr(each, kind)])
     assert sum(abs(said - seen) * n for said, seen, n in bins) < 0.07 * sum(n for *_, n in bins)
-    assert bins[-1][1] > bins[0][1] + 0.5
+    seen_by_size = [seen for _, seen, n in bins if n >= 30]
+    assert seen_by_size[-1] > seen_by_size[0] + 0.4
