@@ -105,11 +105,11 @@ class TestOnOneStore:
 
     def test_a_merge_reaches_a_warm_study_and_a_target(self, scout, study):
         old, new = scout.study(study), scout.study(f"{study}-warm", warm_from=study)
-        old.explore(PROMPTS, Model(), **ROUTER)
+        old.explore(PROMPTS, Model(), **ROUTER, seed=0)
         scout.study(f"{study}-cold").explore(PROMPTS, Model(), **IID)
         gone, kept, *_ = sorted({row["label"] for row in old.best()})
         old.relabel({gone: kept})
-        new.explore(PROMPTS, Model(), **ROUTER, budget=8)
+        new.explore(PROMPTS, Model(), **ROUTER, budget=8, seed=1)
         assert {row["label"] for row in new.best()} == {row["label"] for row in old.best()}
         assert "merged" not in str(scout.compare(new, old)["notes"])
         assert "not merged the same" in str(scout.compare(f"{study}-cold", old)["notes"])
