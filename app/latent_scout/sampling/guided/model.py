@@ -46,14 +46,14 @@ def refit_counts(inherited: int = 0) -> Iterator[int]:
 
 def fit_forecast(evidence: Evidence) -> Model:
     """Only what `p_new` needs."""
-    evidence = latest(evidence)
-    return Model(fit_hazard(Table.of(evidence.labels, Rounds(evidence.rounds))))
+    return Model(_hazard(latest(evidence)))
 
 
 def fit(evidence: Evidence) -> Model:
     if len(evidence.labels) < tuning.STRETCH:
         return Model()
-    hazard, evidence = fit_forecast(evidence).hazard, latest(evidence)
+    evidence = latest(evidence)
+    hazard = _hazard(evidence)
     samples = Samples.of(evidence)
     subspace = samples.subspace()
     if start := last_change(samples, subspace.axes, evidence.inherited):
@@ -65,6 +65,10 @@ def fit(evidence: Evidence) -> Model:
     atlas = fit_atlas(samples, subspace.axes)
     score = fit_score(atlas, samples, subspace.pulls)
     return Model(hazard, payoff, atlas, score, _knows_directions(samples))
+
+
+def _hazard(evidence: Evidence) -> Hazard | None:
+    return fit_hazard(Table.of(evidence.labels, Rounds(evidence.rounds)))
 
 
 def _knows_directions(samples: Samples) -> bool:
